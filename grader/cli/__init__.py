@@ -1,0 +1,22 @@
+"""The `grader` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from grader.errors import GraderError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def _about() -> None:
+    """Grade statistics and data science exercises."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (GraderError, OSError) as error:
+        print(f"grader: {error}", file=sys.stderr)
+        sys.exit(2)

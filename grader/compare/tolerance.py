@@ -1,0 +1,40 @@
+"""When two numbers are the same number."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 1e-6
+    atol: float = 0.0
+    noise: float = 0.0  # An expected value this small is rounding noise, and equals any other as small.
+    rounded: bool = False  # Agreement to two significant digits is enough.
+
+    def close(self, actual: float, expected: float) -> bool:
+        if math.isfinite(actual) and math.isfinite(expected) and not self.rounded:
+            return bool(self._within(actual, expected))
+        return bool(self.each_close(np.array([actual], float), np.array([expected], float))[0])
+
+    def each_close(self, actual: Floats, expected: Floats) -> NDArray[np.bool_]:
+        """Element by element. A missing value equals only a missing value."""
+        with np.errstate(all="ignore"):
+            near = self._within(actual, expected)
+            if self.rounded:
+                second_digit = 10.0 ** (np.floor(np.log10(np.abs(expected))) - 1)
+                near |= np.abs(actual - expected) <= 0.5 * second_digit * (1 + 1e-9)
+        same = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+        return np.asarray(same | (near & np.isfinite(expected)))
+
+    def all_close(self, actual: Floats, expected: Floats) -> bool:
+        return actual.shape == expected.shape and bool(self.each_close(actual, expected).all())
+
+    def _within(self, actual: float | Floats, expected: float | Floats) -> bool | NDArray[np.bool_]:
+        size = abs(expected)
+        both_noise = (size <= self.noise) & (abs(actual) <= self.noise)
+        return (abs(actual - expected) <= self.atol + self.rtol * size) | both_noise

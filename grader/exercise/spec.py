@@ -1,0 +1,79 @@
+"""An exercise, as read from its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.checks.spec import Check
+
+
+@dataclass(frozen=True)
+class Code:
+    """A block of the author's code. `line` is where its first line stands, in the file or in notebook cell `cell`."""
+
+    source: str
+    line: int = 1
+    cell: int | None = None
+
+    def place(self, line: int = 1) -> int | str:
+        """Where one of its lines is, for an author's error."""
+        line += self.line - 1
+        return line if self.cell is None else f"cell {self.cell}, line {line}"
+
+
+@dataclass(frozen=True)
+class Mistake:
+    code: Code
+    hint: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    prompt: str  # Markdown: the prose since the previous question.
+    starter: str
+    solution: Code  # For a manual question, the model answer in words.
+    points: float = 1
+    manual: bool = False
+    checks: tuple[Check, ...] = ()
+    accepts: tuple[Code, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    success: str | None = None
+    rtol: float = 1e-6
+    atol: float = 0.0
+
+
+@dataclass(frozen=True)
+class Twins:
+    """How typed-in answers are caught."""
+
+    enabled: bool = True
+    datasets: Mapping[str, Path] = field(default_factory=dict)  # The author's own, in place of generated ones.
+    code: tuple[Code, ...] = ()  # `python twin` blocks, which alter what the setup made.
+    agree: bool = False  # The answer must be right on the twin too.
+
+
+@dataclass(frozen=True)
+class Dataset:
+    path: Path
+    file_name: str  # Its name in the student's working directory.
+    place: int | str = 1  # Where the exercise names it.
+
+
+@dataclass(frozen=True)
+class Exercise:
+    id: str
+    path: Path
+    title: str
+    questions: tuple[Question, ...]
+    datasets: Mapping[str, Dataset] = field(default_factory=dict)  # By variable name.
+    setup: tuple[Code, ...] = ()
+    closing: str = ""  # Markdown: the prose after the last question.
+    timeout: float = 10
+    memory: int = 1024
+    twins: Twins = field(default_factory=Twins)
+    personal: bool = False  # Each student has their own data.
+
+    @property
+    def max_score(self) -> float:
+        return sum(question.points for question in self.questions)
