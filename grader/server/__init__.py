@@ -1,0 +1,1 @@
+"""`grader serve`: the student's page, the instructor's view and the hooks for an LMS."""
