@@ -1,0 +1,1 @@
+"""Datasets: the built-in ones, those read from an author's files, and their altered twins."""
