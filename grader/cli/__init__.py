@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from grader.cli.serve import serve
+from grader.cli.worker import worker
 from grader.errors import GraderError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -12,6 +14,10 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 @app.callback()
 def _about() -> None:
     """Grade statistics and data science exercises."""
+
+
+app.command()(serve)
+app.command()(worker)
 
 
 def main() -> None:

@@ -26,6 +26,7 @@ class Limits:
     password_rate: tuple[float, float] = (10, 1 / 30)
     joining_rate: tuple[float, float] = (1_000, 1)
     reply_seconds: float = 20  # Then a student's page is told to ask again, before a proxy gives up.
+    run_seconds: float = 120
     hook_seconds: float = 600
 
 

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
@@ -15,23 +15,22 @@ from sqlalchemy.orm import Session
 
 from grader.errors import GraderError
 
+_BECOME_THE_WRITER = {"sqlite": "BEGIN IMMEDIATE", "postgresql": "SELECT pg_advisory_xact_lock(7283941)"}
+
 
 class Database:
     def __init__(self, url: str | URL) -> None:
         self.engine = _engine(url)
-        self._sqlite = self.engine.dialect.name == "sqlite"
-        # SQLite has one writer, and its own way of waiting for a turn is to sleep and poll.
-        self._turn: AbstractContextManager[object] = threading.Lock() if self._sqlite else nullcontext()
+        self._turn = threading.Lock()  # SQLite's own way of waiting for a turn is to sleep and poll.
 
     def read(self) -> Session:
         return Session(self.engine)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """A transaction that is on disk when the block ends. Blocks cannot be nested."""
+        """A transaction that is on disk when the block ends. One runs at a time, so blocks cannot be nested."""
         with self._turn, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            if self._sqlite:
-                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            session.connection().exec_driver_sql(_BECOME_THE_WRITER[self.engine.dialect.name])
             yield session
 
     def migrate(self) -> None:

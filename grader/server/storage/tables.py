@@ -1,4 +1,7 @@
-"""The tables. Times are seconds since the epoch. Students' text is JSON in bytes, since PostgreSQL's text has no NUL."""
+"""The tables. Times are seconds since the epoch.
+
+Students' text is JSON in bytes, since PostgreSQL's text holds no NUL. The schema's revision is that JSON's version too.
+"""
 
 from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -44,6 +47,7 @@ class Attempt(Base):
     round: Mapped[int] = mapped_column(default=0)
     waiting: Mapped[bool] = mapped_column(default=True, index=True)
     version: Mapped[str | None]  # Of the exercise that graded it.
+    faulted: Mapped[bool] = mapped_column(default=False)  # Grading failed through no fault of the student's.
     status: Mapped[str | None]
     score: Mapped[float | None]
     max_score: Mapped[float | None]
@@ -63,13 +67,13 @@ class Score(Base):
 
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
     exercise_id: Mapped[str] = mapped_column(primary_key=True, index=True)
-    attempt_id: Mapped[int | None] = mapped_column(ForeignKey("attempts.id"))  # The best, and of those the latest.
+    attempt_id: Mapped[int | None] = mapped_column(ForeignKey("attempts.id"))  # The best, and of those the first.
     marks: Mapped[dict[str, float]] = mapped_column(JSON, default=dict)  # For written answers, by question id.
     override: Mapped[float | None]
     counted: Mapped[float | None]
     max_score: Mapped[float]
     awaits_marks: Mapped[bool] = mapped_column(default=False)
-    submitted_at: Mapped[float | None]  # When the best score was first reached.
+    submitted_at: Mapped[float | None]  # That attempt's time.
 
 
 class Draft(Base):

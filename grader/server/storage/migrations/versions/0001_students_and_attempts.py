@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("round", sa.Integer, nullable=False),
         sa.Column("waiting", sa.Boolean, nullable=False),
         sa.Column("version", sa.String),
+        sa.Column("faulted", sa.Boolean, nullable=False),
         sa.Column("status", sa.String),
         sa.Column("score", sa.Double),
         sa.Column("max_score", sa.Double),
