@@ -1,0 +1,1 @@
+"""Learning management systems and hosted autograders."""
