@@ -18,6 +18,7 @@ from grader.sandbox import Sandbox
 from grader.server import joining
 from grader.server.api import hook, openapi, student
 from grader.server.guards import Guards
+from grader.server.instructor import actions, pages, session
 from grader.server.refusal import Refusal
 from grader.server.services import Services
 from grader.server.settings import Settings
@@ -43,7 +44,7 @@ def create_app(settings: Settings, sandbox: Sandbox) -> FastAPI:
     for failure in (HTTPException, RequestValidationError, OperationalError, ClientDisconnect, NeedsSignIn):
         app.add_exception_handler(failure, _answer_failure)
 
-    for router in (hook.router, student.router, joining.router):
+    for router in (hook.router, student.router, joining.router, session.router, pages.router, actions.router):
         app.include_router(router)
     # Further parts install themselves here.
 
@@ -67,7 +68,12 @@ def create_app(settings: Settings, sandbox: Sandbox) -> FastAPI:
     return app
 
 
-_STYLES = {"base": "server/base.css", "feedback": "feedback/style.css", "report": "report/style.css"}
+_STYLES = {
+    "base": "server/base.css",
+    "feedback": "feedback/style.css",
+    "report": "report/style.css",
+    "instructor": "server/instructor/style.css",
+}
 
 
 async def _answer_failure(request: Request, failure: Exception) -> Response:

@@ -98,7 +98,9 @@ class Catalog:
                 return
             paths = find_exercises(self.folder)
             # Of two files with one id the nearer is served, so that a copy in old/ never displaces the original.
-            chosen = {path.stem: path for path in reversed(sorted(paths, key=lambda path: len(path.parts)))}
+            chosen: dict[str, Path] = {}
+            for path in sorted(paths, key=lambda path: len(path.parts)):
+                chosen.setdefault(path.stem, path)
             self.shadowed = [path for path in paths if chosen[path.stem] != path]
             self._entries = {path.stem: self._entry(path) for path in paths if chosen[path.stem] == path}
             self._seen = seen
