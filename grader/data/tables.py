@@ -1,18 +1,138 @@
-"""A dataset's file as a DataFrame."""
+"""A dataset's file as a DataFrame, and an altered DataFrame as a file of the same kind."""
 
+import csv
+import io
+import warnings
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
+
+from grader.data.spelled import read_spelled_numbers
+from grader.errors import GraderError
+from grader.sheets.layout import TOTAL
+from grader.sheets.numbers import Spelling
+from grader.sheets.sheet import Sheet, open_sheet, read_file
+from grader.sheets.text import TextGrid
+
+if TYPE_CHECKING:
+    from grader.sheets.excel import ExcelGrid
+
+Spellings = Mapping[Hashable, Spelling]
+
+_MISSING = ("NA", "N/A", "#N/A", "NaN", "NULL")
+_EXCEL_ERRORS = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
 
 
 @dataclass(frozen=True)
 class Table:
     frame: pd.DataFrame
-
-    def file_bytes(self, frame: pd.DataFrame) -> bytes:
-        return frame.to_csv(index=False).encode()
+    # Writes an altered frame in this file's format and layout, so that code which reads one also reads the other.
+    file_bytes: Callable[[pd.DataFrame], bytes]
 
 
 def read_table(path: Path) -> Table:
-    return Table(pd.read_csv(path))
+    """Reads CSV, TSV, Excel or Parquet. A clean file gives what pandas itself gives."""
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return _read_parquet(path)
+    sheet = open_sheet(path)
+    table = _read_text(sheet, sheet.grid) if isinstance(sheet.grid, TextGrid) else _read_excel(sheet, sheet.grid)
+    if table.frame.empty:
+        raise GraderError(f"{sheet.grid.place(sheet.header)}: there are column names, but no rows of data under them.")
+    return table
+
+
+def _read_parquet(path: Path) -> Table:
+    import pyarrow
+
+    try:
+        frame = pd.read_parquet(io.BytesIO(read_file(path)), use_threads=False, pre_buffer=False)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise GraderError(f"{path}: this is not a readable Parquet file. Save it again, or as CSV.") from error
+    return Table(frame, lambda altered: altered.to_parquet())
+
+
+def _read_text(sheet: Sheet, grid: TextGrid) -> Table:
+    frame = _read_if_tidy(sheet, grid)
+    if frame is not None:
+        columns, footer = list(range(frame.shape[1])), ""
+    else:
+        columns = sheet.columns
+        footer = grid.text[grid.start(sheet.body[-1] + 1) :] if sheet.body else ""
+        tidied = io.StringIO()
+        rows = ([sheet.cell(row, column) for column in columns] for row in [sheet.header, *sheet.body])
+        csv.writer(tidied).writerows(rows)
+        frame = pd.read_csv(io.BytesIO(tidied.getvalue().encode()), low_memory=False, na_values=_EXCEL_ERRORS)
+    spellings = read_spelled_numbers(frame, sheet)
+
+    def file_bytes(altered: pd.DataFrame) -> bytes:
+        top = grid.text[: grid.start(sheet.header + 1)]
+        cells = _as_spelled(altered, spellings).set_axis(columns, axis="columns")
+        body = cells.reindex(columns=range(len(sheet.names)), fill_value="").to_csv(
+            sep=grid.separator,
+            header=False,
+            index=False,
+            na_rep=next((cell for row in grid.sample[sheet.header + 1 :] for cell in row if cell in _MISSING), ""),
+            lineterminator=top[len(top.rstrip("\r\n")) :],
+        )
+        return grid.encode(top + body + footer)
+
+    return Table(frame, file_bytes)
+
+
+def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
+    """The quick way, for the usual file: pandas reads it, and the result shows whether anything needed tidying."""
+    if any(len(row) > len(sheet.names) for row in grid.sample[sheet.header :]):
+        return None  # pandas would take the first column for an index.
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            content = io.BytesIO(grid.text[grid.start(sheet.header) :].encode())
+            frame = pd.read_csv(content, sep=grid.separator, low_memory=False, na_values=_EXCEL_ERRORS)
+    except (ValueError, pd.errors.ParserWarning):
+        return None
+    missing = frame.isna()
+    if frame.empty or missing.all(axis="columns").any():
+        return None
+    last = frame.iloc[-1].dropna()
+    if len(last) == 1 < frame.shape[1] or TOTAL.fullmatch(str(last.iloc[0])):
+        return None
+    for name, (label, column) in zip(sheet.names, frame.items(), strict=False):
+        if label != str(label).strip() or (not name and missing[label].all()):
+            return None
+        cells = column.unique().tolist() if column.dtype.kind == "O" else []
+        if any(isinstance(cell, str) and (cell != cell.strip() or cell == name) for cell in cells):
+            return None
+    return frame
+
+
+def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> Table:
+    from pandas.io.parsers import TextParser  # What read_excel gives its cells to.
+
+    rows = [
+        [grid.values[row][column] if sheet.cell(row, column) else "" for column in sheet.columns]
+        for row in [sheet.header, *sheet.body]
+    ]
+    frame = TextParser(rows, header=0, na_values=_EXCEL_ERRORS).read()
+    spellings = read_spelled_numbers(frame, sheet)
+
+    def file_bytes(altered: pd.DataFrame) -> bytes:
+        cells = _as_spelled(altered, spellings).astype(object).where(altered.notna(), None)
+        return grid.replaced(sheet.body, sheet.columns, cells.to_numpy().tolist())
+
+    return Table(frame, file_bytes)
+
+
+def _as_spelled(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
+    spelled = frame.copy(deep=False)
+    for name, column in frame.items():
+        if column.dtype.kind == "f" and column.hasnans and _is_whole(column.dropna()):
+            column = spelled[name] = column.astype("Int64")  # Only the gaps made these whole numbers floats.
+        if name in spellings:
+            spelled[name] = column.astype(object).map(spellings[name].write, na_action="ignore")
+    return spelled
+
+
+def _is_whole(column: "pd.Series[float]") -> bool:
+    return bool((column.abs() < 2**53).all() and (column % 1 == 0).all())

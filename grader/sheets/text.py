@@ -1,0 +1,116 @@
+"""CSV and its relatives, kept so that a cell can be changed without touching any other byte."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.sheets.layout import SAMPLE_ROWS
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_SEPARATORS = "\t;,|"  # In a tie the comma loses to the first two, since it also turns up in numbers and names.
+
+
+class TextGrid:
+    def __init__(self, path: Path, content: bytes) -> None:
+        from charset_normalizer import from_bytes
+
+        decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+        if decoded is None or "\0" in str(decoded):
+            raise GraderError(f"{path}: this is not a table that can be read. Save it as CSV UTF-8, or as .xlsx.")
+        self.path, self.text = path, str(decoded)
+        self._encoding = "utf_8_sig" if decoded.bom and decoded.encoding == "utf_8" else decoded.encoding
+        declared = _SEPARATOR_LINE.match(self.text)
+        self._start = declared.end() if declared else 0
+        self.separator = declared[1] if declared else self._find_separator()
+        sample = list(islice(self._records(self.separator), SAMPLE_ROWS))
+        self.sample = [[cell.strip() for cell in row] for row, _ in sample]
+        self._sample_starts = [self._start, *(end for _, end in sample)]
+
+    @cached_property
+    def _parsed(self) -> tuple[list[list[str]], list[int]]:
+        rows, starts = [], [self._start]
+        for row, end in self._records(self.separator):
+            rows.append([cell.strip() for cell in row])
+            starts.append(end)
+        return rows, starts
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """Every row, without padding."""
+        rows, starts = self._parsed
+        last = self.text[starts[-2] :] if rows else ""
+        if last.count('"') % 2 and _LINE.fullmatch(last) is None:
+            raise self._open_quote(starts[-2])
+        return rows
+
+    def start(self, row: int) -> int:
+        """Where a row begins in `text`."""
+        return self._sample_starts[row] if row < len(self._sample_starts) else self._parsed[1][row]
+
+    def place(self, row: int) -> str:
+        return self._place_at(self.start(row))
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self._encoding, errors="replace")
+
+    def edited(self, changes: Mapping[int, Mapping[int, str | float]]) -> bytes:
+        """The file with some cells changed, given by row and then column. A quoted cell stays quoted."""
+        separator = re.escape(self.separator)
+        field = re.compile(rf'{separator}( *"(?:[^"]|"")*"[^{separator}]*|[^{separator}]*)')
+        parts, done = [], 0
+        for row, cells in sorted(changes.items()):
+            record = self.text[self.start(row) : self.start(row + 1)].rstrip("\r\n")
+            fields = field.findall(self.separator + record)
+            fields += [""] * (max(cells) + 1 - len(fields))
+            for column, value in cells.items():
+                text = str(value)
+                if fields[column].lstrip().startswith('"') or re.search(rf'["\r\n{separator}]', text):
+                    text = '"' + text.replace('"', '""') + '"'
+                fields[column] = text
+            parts += [self.text[done : self.start(row)], self.separator.join(fields)]
+            done = self.start(row) + len(record)
+        return self.encode("".join([*parts, self.text[done:]]))
+
+    def _records(self, separator: str) -> Iterator[tuple[list[str], int]]:
+        """Each row, and where it ends."""
+        start = end = self._start
+
+        def lines() -> Iterator[str]:
+            nonlocal end
+            for line in _LINE.finditer(self.text, self._start):
+                end = line.end()
+                yield line[0]
+
+        try:
+            for row in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
+                yield row, end
+                start = end
+        except csv.Error:  # A cell outgrew the csv module's limit.
+            raise self._open_quote(start) from None
+
+    def _find_separator(self) -> str:
+        """The one that splits the most rows into the same number of cells."""
+        best = max(_SEPARATORS, key=self._agreement)
+        lines = [line[0].strip() for line in islice(_LINE.finditer(self.text), SAMPLE_ROWS) if line[0].strip()]
+        if best == "," and "," not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?|NA", line) for line in lines[1:]):
+            return ";"  # A single column, whose commas are decimal marks.
+        return best if self._agreement(best) else ","
+
+    def _agreement(self, separator: str) -> int:
+        try:
+            widths = Counter(len(row) for row, _ in islice(self._records(separator), SAMPLE_ROWS) if len(row) > 1)
+        except GraderError:
+            return 0
+        return max(widths.values(), default=0)
+
+    def _place_at(self, offset: int) -> str:
+        return f"{self.path}, line {1 + sum(1 for _ in _LINE.finditer(self.text, 0, offset))}"
+
+    def _open_quote(self, offset: int) -> GraderError:
+        return GraderError(f'{self._place_at(offset)}: a cell opens with " and is never closed. Close or remove it.')
