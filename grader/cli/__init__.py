@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from grader.cli.adjust import adjust, mark, override
+from grader.cli.grade import grade
 from grader.cli.serve import serve
 from grader.cli.worker import worker
 from grader.errors import GraderError
@@ -16,6 +18,10 @@ def _about() -> None:
     """Grade statistics and data science exercises."""
 
 
+app.command()(grade)
+app.command()(adjust)
+app.command()(override)
+app.command()(mark)
 app.command()(serve)
 app.command()(worker)
 

@@ -1,7 +1,7 @@
 """The marks by which the cells of a released notebook are known when it is handed in.
 
-Editors strip metadata, renumber ids, and students overwrite first lines, so each cell carries all three marks and any one
-will do. Notebooks outlive releases: a change here must still read the old marks.
+Editors strip metadata, renumber ids, and students overwrite first lines, so each cell carries all three marks and any
+one will do. Notebooks outlive releases: a change here must still read the old marks.
 """
 
 import hashlib

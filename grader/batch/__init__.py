@@ -1,0 +1,1 @@
+"""Grading a class: from hand-ins to results, and from results and the instructor's adjustments to grades."""

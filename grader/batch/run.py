@@ -1,0 +1,124 @@
+"""Grading each student's hand-in, several at a time, unless a saved result still holds."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from grader.batch.records import Journal, Record, State
+from grader.exercise.spec import Exercise
+from grader.resources import PACKAGE, TEMPLATES
+from grader.result import Result
+from grader.submission.downloads import HandIn
+from grader.submission.errors import SubmissionError
+from grader.submission.read import Grades, Work, choose_work, is_untouched, result_without_work
+
+# Rows come out in order, so this many may wait behind one endless loop before the other cores fall idle.
+_QUEUED = 2048
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def basis_of(exercise: Exercise, *, sandboxed: bool) -> str:
+    """A digest of what a result depends on besides the student: the exercise, its data, the wording and the grader."""
+    digest = hashlib.sha256(repr(sandboxed).encode())
+    inputs = [exercise.path, *(data.path for data in exercise.datasets.values()), *exercise.twins.datasets.values()]
+    inputs += sorted((exercise.path.parent / "templates" / "messages").glob("*.txt"))
+    for path in (*inputs, *sorted((TEMPLATES / "messages").glob("*.txt")), *sorted(PACKAGE.rglob("*.py"))):
+        with Path(path).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Batch:
+    grader: Grades
+    journal: Journal
+    basis: str
+    chosen_files: Mapping[str, str]  # By student.
+    regrade: bool = False
+
+    def records(self, hand_ins: Iterable[HandIn], jobs: int) -> Generator[Record, None, None]:
+        """A record for each hand-in, in their order. Only the files being graded are in memory."""
+        pool = ThreadPoolExecutor(jobs)
+        waiting: deque[Future[Record]] = deque()
+        try:
+            for hand_in in hand_ins:
+                waiting.append(pool.submit(self._record, hand_in))
+                if len(waiting) >= _QUEUED or waiting[0].done():
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _record(self, hand_in: HandIn) -> Record:
+        try:
+            work = choose_work(hand_in.files, self.grader.exercise, self.chosen_files.get(hand_in.student))
+        except SubmissionError as error:
+            result = result_without_work(self.grader, error, student=hand_in.student)
+            record = self._describe(hand_in, result, error.state, _source(hand_in, error.facts.get("name")))
+            self.journal.append(record)
+            return record
+        digest = hashlib.sha256(msgspec.json.encode(work.submission)).hexdigest()[:16]
+        saved = None if self.regrade else self.journal.get(hand_in.student)
+        if saved and (saved.work, saved.basis) == (digest, self.basis) and saved.status != "ungraded":
+            return self._describe_work(hand_in, work, saved.result(), digest)
+        record = self._describe_work(hand_in, work, self.grader.grade(work.submission, student=hand_in.student), digest)
+        self.journal.append(record)
+        return record
+
+    def _describe_work(self, hand_in: HandIn, work: Work, result: Result, digest: str) -> Record:
+        state: State = "graded"
+        if result.status == "failed" and is_untouched(work.submission, self.grader.exercise):
+            state = "unchanged"
+        review = tuple(_reasons_to_review(hand_in, work, result))
+        return self._describe(hand_in, result, state, _source(hand_in, work.name), review, digest)
+
+    def _describe(
+        self,
+        hand_in: HandIn,
+        result: Result,
+        state: State,
+        file: str | None,
+        review: tuple[str, ...] = (),
+        work: str = "",
+    ) -> Record:
+        if result.fault and result.status == "ungraded" and state not in ("unreadable", "ambiguous"):
+            state = "ungraded"
+        return Record(
+            *msgspec.structs.astuple(result),
+            student=hand_in.student,
+            file=file,
+            state=state,
+            name=hand_in.name,
+            late=hand_in.late,
+            submitted=hand_in.time,
+            attempts=hand_in.attempts,
+            review=review,
+            work=work,
+            basis=self.basis,
+        )
+
+
+def _source(hand_in: HandIn, name: object) -> str | None:
+    """Where the file of that name is in the download, or else the zip that held it."""
+    sources = {file.name: source for file, source in zip(hand_in.files, hand_in.sources, strict=True)}
+    zips = (source for source in hand_in.sources if source.lower().endswith(".zip"))
+    return sources.get(str(name)) or next(zips, None) or next(iter(hand_in.sources), None)
+
+
+def _reasons_to_review(hand_in: HandIn, work: Work, result: Result) -> Iterator[str]:
+    if work.passed_over:
+        yield f"`{work.name}` was graded, and not " + ", ".join(f"`{name}`" for name in work.passed_over[:5]) + "."
+    if hand_in.has_later_attempt:
+        yield "A later attempt held no script or notebook, so this earlier one was graded."
+    if result.status == "failed" and any("\ufffd" in cell.source for cell in work.submission.cells):
+        yield "The file is not UTF-8, so its accented letters and symbols were lost."

@@ -1,0 +1,197 @@
+"""What a class's results add up to: results in, plain data out."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from grader.exercise.spec import Exercise, Question
+from grader.result import QuestionResult, Result
+
+_GROUPS_SHOWN = 8
+_LESSONS = 3
+_BANDS = 10
+
+
+class Entry(NamedTuple):
+    student: str
+    result: Result | None  # None when nothing was handed in.
+    name: str = ""
+    link: str | None = None  # The address of the student's own page.
+    state: str = ""  # Shown beside the score, such as "late".
+    review: tuple[str, ...] = ()  # Reasons to look, besides those in the result.
+
+
+class Student(msgspec.Struct, frozen=True):
+    id: str
+    name: str
+    link: str | None
+    score: float | None
+    state: str
+
+
+class Group(msgspec.Struct):
+    """The students whose answers to a question went wrong in one way."""
+
+    question: str
+    anchor: str
+    summary: str  # Completes "14 students ...".
+    diagnosis: str | None
+    code: str
+    message: str  # What the author of `code` was told.
+    students: list[Student]
+
+    @property
+    def mistake_block(self) -> str | None:
+        """The sample as a block for the exercise file, if it computes a value for other answers to be matched with."""
+        if self.diagnosis not in ("wrong-value", "known-mistake") or not self.code.strip():
+            return None
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", self.code)))
+        return f'{fence}python mistake hint="Look again at how you worked this out."\n{self.code.rstrip()}\n{fence}'
+
+
+class Response(msgspec.Struct, frozen=True):
+    student: Student
+    text: str
+    score: float | None
+
+
+class QuestionSummary(msgspec.Struct):
+    id: str
+    ask: str  # The end of the prompt, which is where it says what to do.
+    points: float
+    manual: bool
+    model_answer: str  # Of a written question.
+    scored: int = 0
+    passed: int = 0
+    unanswered: int = 0
+    earned: float = 0
+    groups: list[Group] = []  # The largest first.
+    other_wrong: int = 0
+    responses: list[Response] = []
+
+    @property
+    def unmarked(self) -> int:
+        return sum(response.score is None for response in self.responses)
+
+
+class Flag(msgspec.Struct, frozen=True):
+    reason: str
+    students: list[Student]
+
+
+class ClassSummary(msgspec.Struct, frozen=True):
+    title: str
+    max_score: float
+    students: list[Student]
+    scored: int
+    mean: float | None
+    median: float | None
+    bands: list[int]  # How many scored 0-9%, 10-19% and so on; the last holds those with full marks.
+    questions: list[QuestionSummary]
+    lessons: list[Group]  # The mistakes that most students share.
+    flags: list[Flag]
+    missing: list[Student]
+
+    @property
+    def flagged(self) -> int:
+        return len({student.id for flag in self.flags for student in flag.students})
+
+    @property
+    def hardest(self) -> QuestionSummary | None:
+        missed = (question for question in self.questions if question.passed < question.scored)
+        return min(missed, key=lambda question: question.passed / question.scored, default=None)
+
+
+def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
+    """Reads `entries` once, and keeps of each result only what the report shows."""
+    tallies = {question.id: _Tally(question, place) for place, question in enumerate(exercise.questions)}
+    students, missing = [], []
+    flags: dict[str, list[Student]] = {}
+    for entry in entries:
+        result = entry.result
+        state = entry.state or ("missing" if result is None else "ungraded" if result.score is None else "")
+        student = Student(entry.student, entry.name, entry.link, result.score if result else None, state)
+        students.append(student)
+        if result is None:
+            missing.append(student)
+            continue
+        reasons = [*filter(None, [result.fault]), *entry.review]
+        for question in result.questions:
+            if question.id in tallies:
+                tallies[question.id].add(student, question)
+                reasons += (f"{question.id}: {flag}" for flag in question.flags)
+        for reason in reasons:
+            flags.setdefault(reason, []).append(student)
+
+    scores = [student.score for student in students if student.score is not None]
+    bands = Counter(_band(score, exercise.max_score) for score in scores)
+    questions = [tally.finish() for tally in tallies.values()]
+    shared = [group for question in questions for group in question.groups if len(group.students) > 1]
+    return ClassSummary(
+        title=exercise.title,
+        max_score=exercise.max_score,
+        students=students,
+        scored=len(scores),
+        mean=statistics.fmean(scores) if scores else None,
+        median=statistics.median(scores) if scores else None,
+        bands=[bands[band] for band in range(_BANDS + 1)],
+        questions=questions,
+        lessons=sorted(shared, key=lambda group: -len(group.students))[:_LESSONS],
+        flags=[Flag(reason, flagged) for reason, flagged in flags.items()],
+        missing=missing,
+    )
+
+
+def _band(score: float, max_score: float) -> int:
+    return min(_BANDS, int(_BANDS * score / max_score + 1e-9)) if max_score else _BANDS
+
+
+def _ask(question: Question) -> str:
+    """The last paragraphs of the prompt, up to a few lines."""
+    ask = ""
+    for paragraph in reversed(re.split(r"\n\s*\n", question.prompt.strip())):
+        if len(ask) > 80 or (ask and len(paragraph) > 300):
+            break
+        if not paragraph.startswith(("#", "![", "```", "|", "$$")):
+            ask = " ".join(f"{paragraph} {ask}".split())
+    return ask
+
+
+class _Tally:
+    def __init__(self, question: Question, place: int) -> None:
+        model_answer = question.solution.source if question.manual else ""
+        self._summary = QuestionSummary(question.id, _ask(question), question.points, question.manual, model_answer)
+        self._place = place
+        self._groups: dict[str, Group] = {}
+
+    def add(self, student: Student, result: QuestionResult) -> None:
+        summary = self._summary
+        if summary.manual and (result.response or result.diagnosis == "manual"):
+            summary.responses.append(Response(student, result.response or "", result.score))
+        if result.score is None:
+            return
+        summary.scored += 1
+        summary.earned += result.score
+        if result.status == "passed":
+            summary.passed += 1
+        elif result.diagnosis == "unanswered":
+            summary.unanswered += 1
+        elif wrong := result.wrong_answer:
+            if (group := self._groups.get(wrong.group)) is None:
+                anchor = f"wrong-{self._place}-{len(self._groups)}"
+                group = Group(summary.id, anchor, wrong.summary, result.diagnosis, wrong.code, result.message, [])
+                self._groups[wrong.group] = group
+            elif 0 < len(wrong.code) < len(group.code):  # The shortest shows the mistake most plainly.
+                group.code, group.message = wrong.code, result.message
+            group.students.append(student)
+
+    def finish(self) -> QuestionSummary:
+        summary = self._summary
+        summary.groups = sorted(self._groups.values(), key=lambda group: -len(group.students))[:_GROUPS_SHOWN]
+        shown = sum(len(group.students) for group in summary.groups)
+        summary.other_wrong = summary.scored - summary.passed - summary.unanswered - shown
+        return summary

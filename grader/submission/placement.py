@@ -1,0 +1,151 @@
+"""Which question each cell of a notebook belongs to. docs/grading.md states the rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from grader.exercise.spec import Exercise
+from grader.submission.cells import Cell, Submission
+from grader.submission.markers import Marker, Role, cell_id, first_line, is_sealed, without_self_check
+from grader.submission.notebook import RawCell
+
+_ROLES: tuple[Role, ...] = ("prompt", "answer", "written", "check")
+_SHORTEST_PROMPT = 12  # A shorter prompt could turn up in a student's own prose by chance.
+_NAME = re.compile(r"\b[^\W\d]\w*")
+_BINDING = re.compile(r"^(?:def |class |(?:from .* )?import (?:.* as )?)(\w+)|^([\w, ]+)=(?!=)", re.MULTILINE)
+
+
+@dataclass
+class _Part:
+    """The cells that stand under one question, or before the first."""
+
+    question: str | None
+    cells: list[Cell] = field(default_factory=list)
+    prose: list[str] = field(default_factory=list)
+
+
+def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
+    markers = _recognise(cells, exercise)
+    originals = _originals(cells, markers, exercise)
+    closing = _words(exercise.closing)
+    parts = [_Part(None)]
+    number = 0
+    for index, (cell, marker) in enumerate(zip(cells, markers, strict=True)):
+        number += cell.kind == "code"
+        question = parts[-1].question
+        if marker and marker.role in ("prompt", "answer", "written"):
+            original = originals.get(marker, index)
+            if original == index and marker.question != question:
+                parts.append(_Part(marker.question))
+            # A copy that has been edited is new work on the question that it stands under.
+            if original == index or question is None or cell.source.strip() == cells[original].source.strip():
+                question = marker.question
+        is_given = marker and marker.role in ("setup", "check") and is_sealed(cell.source, cell.marks.get("seal"))
+        if cell.kind == "code" and not is_given:
+            parts[-1].cells.append(Cell(without_self_check(cell.source), number, question))
+        if cell.kind != "code" or (marker and marker.role == "written"):
+            is_ours = (marker and marker.role == "prompt") or (closing and _words(cell.source) == closing)
+            if not is_ours and question == parts[-1].question:
+                parts[-1].prose.append(cell.source.replace(first_line(marker), "") if marker else cell.source)
+    ordered = _in_running_order(parts, exercise)
+    return Submission(tuple(cell for part in ordered for cell in part.cells), _written(parts, exercise))
+
+
+def _recognise(cells: Sequence[RawCell], exercise: Exercise) -> list[Marker | None]:
+    known = _known_marks(tuple(question.id for question in exercise.questions))
+    markers = [_marker_of(cell, known) for cell in cells]
+    for question in exercise.questions:
+        marker = Marker("prompt", question.id)
+        if marker in markers or len(prompt := _words(question.prompt)) < _SHORTEST_PROMPT:
+            continue
+        # The shortest cell that holds the prompt, since one question's prompt may contain another's.
+        holders = [
+            (len(words), index)
+            for index, cell in enumerate(cells)
+            if cell.kind != "code" and markers[index] is None and prompt in (words := _words(cell.source))
+        ]
+        if holders:
+            markers[min(holders)[1]] = marker
+    return markers
+
+
+@lru_cache(maxsize=256)
+def _known_marks(questions: tuple[str, ...]) -> dict[str, Marker]:
+    markers = [Marker("setup"), Marker("check"), *(Marker(role, id) for id in questions for role in _ROLES)]
+    return {mark: marker for marker in markers for mark in (first_line(marker), cell_id(marker))}
+
+
+def _marker_of(cell: RawCell, known: dict[str, Marker]) -> Marker | None:
+    """The first line decides, since it is the mark that a student can see and correct."""
+    heading = cell.source.lstrip().partition("\n")[0].rstrip()
+    if found := known.get(heading) or known.get(heading.rpartition(" [")[0]):
+        return found
+    role, question = cell.marks.get("role"), cell.marks.get("question")
+    if role in (*_ROLES, "setup") and isinstance(question, str | None):
+        return known.get(cell_id(Marker(role, question)))
+    return known.get(cell.id)
+
+
+def _originals(cells: Sequence[RawCell], markers: Sequence[Marker | None], exercise: Exercise) -> dict[Marker, int]:
+    """For each answer cell, the index of the one that the student worked in, as against its copies."""
+    starters = {question.id: code_lines(question.starter) for question in exercise.questions}
+    ranked: dict[Marker, list[tuple[bool, int]]] = {}
+    prompt = None
+    for index, marker in enumerate(markers):
+        if marker and marker.role == "prompt":
+            prompt = marker.question
+        elif marker and marker.role in ("answer", "written"):
+            ranked.setdefault(marker, []).append((prompt != marker.question, index))
+    originals = {}
+    for marker, places in ranked.items():
+        index = min(places)[1]
+        # Where the first was left untouched, the work is in the copies, and each of them keeps its question.
+        if len(places) == 1 or code_lines(cells[index].source) != starters[marker.question or ""]:
+            originals[marker] = index
+    return originals
+
+
+def _in_running_order(parts: list[_Part], exercise: Exercise) -> list[_Part]:
+    """Questions that were moved run in the exercise's order, unless the student's code needs the order it is in."""
+    places = {question.id: place for place, question in enumerate(exercise.questions)}
+    ordered = sorted(parts, key=lambda part: places.get(part.question or "", -1))
+    if all(a is b for a, b in zip(parts, ordered, strict=True)):
+        return parts
+    return min(ordered, parts, key=_early_uses)
+
+
+def _early_uses(parts: list[_Part]) -> int:
+    """Roughly how many names are used before a later part defines them. Only the sandbox parses students' code."""
+    used: set[str] = set()
+    defined: set[str] = set()
+    early = 0
+    for part in parts:
+        source = "\n".join(code_lines("\n".join(cell.source for cell in part.cells)))
+        new = set(_NAME.findall(" ".join(map(" ".join, _BINDING.findall(source))))) - defined
+        early += len(new & used)
+        defined |= new
+        used.update(_NAME.findall(source))
+    return early
+
+
+def _written(parts: list[_Part], exercise: Exercise) -> dict[str, str]:
+    """Where a written question has no place of its own, the marker is shown the prose that belongs to no question."""
+    answers = {}
+    for question in exercise.questions:
+        if question.manual:
+            own = [part for part in parts if part.question == question.id] or parts[:1]
+            texts = dict.fromkeys(text.strip() for part in own for text in part.prose)
+            if answer := "\n\n".join(text for text in texts if text and text != question.starter.strip()):
+                answers[question.id] = answer
+    return answers
+
+
+def code_lines(source: str) -> list[str]:
+    """The lines that are neither blank nor comments."""
+    lines = (line.rstrip() for line in source.splitlines())
+    return [line for line in lines if line and not line.lstrip().startswith("#")]
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
