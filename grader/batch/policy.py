@@ -17,7 +17,7 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
     own = adjustments.students.get(record.student, _NOTHING)
     counts_as_zero = record.state == "empty" or (record.state == "missing" and adjustments.zero_missing)
     questions = tuple(
-        _marked(question, own.questions.get(question.id), counts_as_zero, wording)
+        with_mark(_as_zero(question) if counts_as_zero else question, own.questions.get(question.id), wording)
         for question in record.questions
         if question.id not in adjustments.drop
     )
@@ -69,10 +69,14 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
     )
 
 
-def _marked(question: QuestionResult, mark: Mark | None, counts_as_zero: bool, wording: Wording) -> QuestionResult:
+def _as_zero(question: QuestionResult) -> QuestionResult:
+    unanswered = QuestionResult(question.id, "failed", 0, question.max_score, "unanswered", "")
+    return unanswered if question.score is None else question
+
+
+def with_mark(question: QuestionResult, mark: Mark | None, wording: Wording) -> QuestionResult:
+    """The question with the instructor's score and comment in it."""
     if mark is None or mark.score is None:
-        if counts_as_zero and question.score is None:
-            return replace(question, status="failed", score=0, diagnosis="unanswered", message="")
         if mark and mark.comment:
             comment = wording.say("submission.comment", comment=mark.comment)
             return replace(question, message=f"{question.message}\n\n{comment}".strip())

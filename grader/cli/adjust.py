@@ -57,6 +57,7 @@ def override(
     comment: Annotated[str | None, typer.Option(help="Shown on the student's page.")] = None,
     days_late: Annotated[int | None, typer.Option(min=0, help="How late the work counts as; 0 excuses it.")] = None,
     file: Annotated[str | None, typer.Option(help="Which of the student's files to grade from now on.")] = None,
+    extra_credit: Annotated[bool, typer.Option("--extra-credit", help="Allow a score above full marks.")] = False,
     clear: Annotated[bool, typer.Option("--clear", help="Take back the score and comment.")] = False,
 ) -> None:
     """Set one student's score, with a comment. It survives regrading."""
@@ -64,6 +65,10 @@ def override(
 
     graded = GradedClass(results)
     record = _find(graded, student)
+    dropped = graded.adjustments().drop
+    counted = [q for q in graded.exercise.questions if (q.id == question if question else q.id not in dropped)]
+    if counted and score and score > (most := sum(q.points for q in counted)) and not extra_credit:
+        raise GraderError(f"the score is in points, out of {most:g}; add --extra-credit if you do mean {score:g}")
     own = ("students", record.student)
     mark = (*own, "questions", question) if question else own
     options: dict[tuple[str, ...], object] = {

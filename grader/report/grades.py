@@ -45,17 +45,20 @@ class GradeTable:
         self._writer.writerow(
             (
                 *(as_text(grade.student), as_text(grade.name), result.status, grade.state),
-                *map(_number, (grade.score, result.max_score, *map(scores.get, self._questions))),
-                *(grade.days_late, _number(grade.penalty), grade.submitted),
+                *map(score_cell, (grade.score, result.max_score, *map(scores.get, self._questions))),
+                *(grade.days_late, score_cell(grade.penalty), grade.submitted),
                 *map(as_text, (grade.file or "", grade.comment)),
                 as_text(" ".join(filter(None, (result.fault, *grade.review, *flags)))),
             )
         )
 
     def content(self) -> bytes:
-        text = self._text.getvalue()
-        return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Without the mark, Excel garbles accents.
+        return csv_bytes(self._text.getvalue())
 
 
-def _number(value: float | None) -> str:
+def csv_bytes(text: str) -> bytes:
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Without the mark, Excel garbles accents.
+
+
+def score_cell(value: float | None) -> str:
     return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")

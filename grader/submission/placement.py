@@ -28,7 +28,6 @@ class _Part:
 def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
     markers = _recognise(cells, exercise)
     originals = _originals(cells, markers, exercise)
-    closing = _words(exercise.closing)
     parts = [_Part(None)]
     number = 0
     for index, (cell, marker) in enumerate(zip(cells, markers, strict=True)):
@@ -44,10 +43,8 @@ def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
         is_given = marker and marker.role in ("setup", "check") and is_sealed(cell.source, cell.marks.get("seal"))
         if cell.kind == "code" and not is_given:
             parts[-1].cells.append(Cell(without_self_check(cell.source), number, question))
-        if cell.kind != "code" or (marker and marker.role == "written"):
-            is_ours = (marker and marker.role == "prompt") or (closing and _words(cell.source) == closing)
-            if not is_ours and question == parts[-1].question:
-                parts[-1].prose.append(cell.source.replace(first_line(marker), "") if marker else cell.source)
+        if (cell.kind != "code" or (marker and marker.role == "written")) and question == parts[-1].question:
+            parts[-1].prose.append(_own_prose(cell, marker, exercise))
     ordered = _in_running_order(parts, exercise)
     return Submission(tuple(cell for part in ordered for cell in part.cells), _written(parts, exercise))
 
@@ -127,6 +124,16 @@ def _early_uses(parts: list[_Part]) -> int:
         defined |= new
         used.update(_NAME.findall(source))
     return early
+
+
+def _own_prose(cell: RawCell, marker: Marker | None, exercise: Exercise) -> str:
+    """The text of a cell, less what was handed out."""
+    if marker is None:
+        return "" if _words(cell.source) == _words(exercise.closing) else cell.source
+    if marker.role != "prompt":
+        return cell.source.replace(first_line(marker), "")
+    prompt = next(question.prompt.strip() for question in exercise.questions if question.id == marker.question)
+    return cell.source.partition(prompt)[2] if prompt else ""
 
 
 def _written(parts: list[_Part], exercise: Exercise) -> dict[str, str]:

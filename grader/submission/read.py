@@ -97,10 +97,12 @@ def choose_work(files: Sequence[File], exercise: Exercise, chosen: str | None = 
         if not found:
             raise errors.get(chosen) or SubmissionError("unreadable", "not_handed_in", name=chosen)
         errors = {}
-    # A damaged notebook may be the real answer, so the notes or the blank copy beside it are not graded in its place.
+    # A damaged file may be the real answer, so the helper script or blank copy beside it is not graded in its place.
     damaged = [name for name, error in errors.items() if error.state != "empty" and is_named_as_work(name)]
-    if damaged or any(map(is_named_as_work, errors)):
-        found = [work for work in found if _is_code(work) and not (damaged and is_untouched(work.submission, exercise))]
+    if damaged:
+        found = [work for work in found if _is_notebook(work) and not is_untouched(work.submission, exercise)]
+    elif any(map(is_named_as_work, errors)):
+        found = list(filter(_is_code, found))
     if not found:
         if not errors:
             raise SubmissionError("empty", "no_file")
