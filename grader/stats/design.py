@@ -5,6 +5,7 @@ the whole fit, and a shuffle test builds a thousand.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from math import prod
 from typing import Any
 
@@ -12,12 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from grader.stats.formulas import Formula, model_formula
+from grader.stats.formulas import Formula, column_names, model_formula
 from grader.stats.inputs import Floats, StatsError, numbers, table_of
 from grader.stats.variables import Scope
 
 MAX_COEFFICIENTS = 2000
 INTERCEPT = "Intercept"
+_NUMERIC = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal")
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,10 @@ class Design:
 
 def build(text: str, data: Any, *, binary: bool = False) -> Design:
     """With `binary`, the outcome may be two categories, of which the second counts as 1."""
+    if not isinstance(text, str):
+        raise StatsError('The formula comes first, and goes in quotes, like "outcome ~ predictor".')
     table = table_of(data)
-    formula, scope = model_formula(text, table), Scope()
+    formula, scope = model_formula(text, column_names(table)), Scope()
     raw_outcome, *values = scope.evaluate((formula.outcome, *formula.predictors), table)
     scope.closed = True
     name = formula.outcome.text
@@ -130,36 +134,33 @@ def _zeros_and_ones(values: Any, name: str) -> Floats:
 def _variable(values: Any, name: str) -> Variable:
     if getattr(values, "ndim", 1) == 2:
         matrix = np.column_stack([numbers(column, name) for column in np.asarray(values).T])
-        return Variable(matrix, np.isnan(matrix).any(axis=1))
+        return Variable(matrix, np.isnan(matrix.sum(axis=1)))
     if not isinstance(values, pd.Series | np.ndarray):
         values = pd.Series(values)
-    if values.dtype == object:
-        values = pd.Series(values).infer_objects()
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, levels = values.array.codes, values.dtype.categories
-    elif values.dtype.kind in "iufmMc" or pd.api.types.infer_dtype(values) in ("integer", "floating", "decimal"):
-        floats = numbers(values, name).copy()
+    array = getattr(values, "values", values)
+    if isinstance(array, pd.Categorical):
+        return Variable(array.codes, array.codes < 0, array.categories.tolist())
+    if array.dtype.kind in "iufmMc" or (array.dtype == object and pd.api.types.infer_dtype(array) in _NUMERIC):
+        floats = numbers(array, name)
         return Variable(floats, np.isnan(floats))
-    else:
-        codes, levels = pd.factorize(getattr(values, "array", values))
-        return _sorted_groups(codes, levels.tolist())
-    return Variable(codes, codes < 0, levels.tolist())
+    codes, levels = pd.factorize(array)
+    return _sorted_groups(codes, np.asarray(levels).tolist())
 
 
 def _sorted_groups(codes: NDArray[Any], levels: list[Any]) -> Variable:
     order = sorted(range(len(levels)), key=lambda code: str(levels[code]))
     # The extra place at the end keeps the code for a missing value, -1.
-    return Variable(np.append(np.argsort(order), -1).astype(int)[codes], codes < 0, [levels[code] for code in order])
+    return Variable(np.array([*np.argsort(order), -1])[codes], codes < 0, [levels[code] for code in order])
 
 
 def _without_empty_groups(variable: Variable, name: str) -> Variable:
     if variable.levels is None:
         return variable
     used = np.bincount(variable.values, minlength=len(variable.levels)) > 0
-    levels = [level for level, is_used in zip(variable.levels, used, strict=True) if is_used]
+    levels = list(compress(variable.levels, used))
     if len(levels) < 2:
         raise StatsError(f"`{name}` has only one group in these rows, so there are no groups to compare.")
-    return Variable((used.cumsum() - 1)[variable.values], variable.missing, levels)
+    return variable if used.all() else Variable((used.cumsum() - 1)[variable.values], variable.missing, levels)
 
 
 def _coded_like(fitted: Variable, values: Any, name: str) -> Variable:

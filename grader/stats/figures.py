@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from grader.stats.fitting import as_linear_model, as_model, is_model
 from grader.stats.inputs import Floats, StatsError, count, numbers, side_by_side
@@ -22,12 +23,12 @@ _GROUP_HALF_WIDTH = 0.3
 def plot_model(model: Any, data: Any = None, *, x: Any = None, squares: Any = 0, ax: "Axes | None" = None) -> "Axes":
     """The data with the model's line, or its group means.
 
-    `squares` draws squared residuals: a number of rows spread from left to right, or a list of row labels. `x` gives
-    the horizontal values, which the empty model needs and a model with one predictor already has.
+    `squares` draws squared residuals: a number of typical rows, spread from left to right, or a list of row labels.
+    `x` gives the horizontal values, which the empty model needs and a model with one predictor already has.
     """
     fitted = as_model(model, data)
     scatter = _Scatter(fitted, x, data)
-    return scatter.draw(ax or _new_axes(), fitted.fittedvalues.to_numpy(), squares)
+    return scatter.draw(ax or _new_axes(), np.asarray(fitted.fittedvalues), squares)
 
 
 def plot_empty_and_fitted(model: Any, data: Any = None, *, squares: Any = 6) -> "Figure":
@@ -38,7 +39,7 @@ def plot_empty_and_fitted(model: Any, data: Any = None, *, squares: Any = 6) -> 
     scatter, outcome = _Scatter(fitted, None, data), fitted.design.outcome
     figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4), sharex=True, sharey=True, layout="constrained")
     scatter.draw(left, np.full(len(outcome), outcome.mean()), squares)
-    scatter.draw(right, fitted.fittedvalues.to_numpy(), squares)
+    scatter.draw(right, np.asarray(fitted.fittedvalues), squares)
     left.set_title("Empty model: squares add up to SST")
     right.set(title="Fitted model: squares add up to SSE", ylabel="")
     return figure
@@ -129,14 +130,20 @@ class _Scatter:
 
     def _chosen(self, squares: Any, order: Any) -> Any:
         if isinstance(squares, list | tuple | range):
-            rows = self.model.design.rows.get_indexer_for(list(squares))
+            rows = self.model.design.rows.get_indexer_for(pd.Index(squares))
             if (rows < 0).any():
                 raise StatsError("`squares` names a row that the model was not fitted to.")
             return rows
         if not squares:
             return []
         wanted = len(order) if squares is True else min(count(squares, "squares"), len(order))
-        return order[((np.arange(wanted) + 0.5) * len(order) / wanted).astype(int)]
+        # From each strip, the row whose errors under both models are most typical, so that a few squares tell no lie.
+        outcome = self.model.design.outcome
+        errors = np.abs([self.model.errors, outcome - outcome.mean()]).T
+        return [
+            strip[np.abs(errors[strip] - np.sqrt(np.mean(errors[strip] ** 2, axis=0))).sum(axis=1).argmin()]
+            for strip in np.array_split(order, wanted)
+        ]
 
     def _square(self, ax: "Axes", x: float, actual: float, predicted: float) -> None:
         from grader.stats.square import Square

@@ -80,10 +80,12 @@ def as_linear_model(model: Any, data: Any, statistic: str) -> LinearModel:
 def _adopt(result: Any) -> Model:
     if not hasattr(result, "params"):
         raise StatsError("This statsmodels model has not been fitted yet. Add `.fit()` after it.")
+    from statsmodels.genmod.families import links
+
     source = result.model
     kind = type(source).__name__
     family = type(source.family).__name__.lower() if kind == "GLM" else _FAMILY_OF_STATSMODELS.get(kind, "")
-    link = source.family.link if kind == "GLM" else getattr(source, "link", None)
+    link = source.family.link if kind == "GLM" else getattr(source, "link", links.Log())
     weighted = any(np.any(getattr(source, name, 1) != 1) for name in ("freq_weights", "var_weights", "n_trials"))
     offset = any(getattr(source, name, None) is not None for name in ("offset", "exposure"))
     curved = kind == "GLM" and family == "gaussian" and type(link).__name__.lower() != "identity"

@@ -4,17 +4,16 @@ import ast
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from keyword import iskeyword
 from types import CodeType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from grader.stats.inputs import StatsError
 
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 _R_SPELLINGS = {"^": "**", "as.factor": "factor", "TRUE": "True", "FALSE": "False", "NULL": "1"}
-_EXAMPLE = '"outcome ~ predictor"'
 
 
 @dataclass(frozen=True)
@@ -36,20 +35,14 @@ class Formula:
     has_intercept: bool
 
 
-def model_formula(text: Any, data: pd.DataFrame | None) -> Formula:
-    if not isinstance(text, str):
-        raise StatsError(f"The formula comes first, and goes in quotes, like {_EXAMPLE}.")
-    return _model_formula(text, column_names(data))
-
-
 @lru_cache(maxsize=256)
-def _model_formula(text: str, columns: tuple[str, ...]) -> Formula:
+def model_formula(text: str, columns: tuple[str, ...]) -> Formula:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
     sides = _split(text, "~")
     if len(sides) != 2 or not all(sides):
-        raise StatsError(f"A model's formula has one `~` with something on each side, like {_EXAMPLE}.")
+        raise StatsError('A formula needs one `~` with something on each side, like "outcome ~ predictor".')
     outcome = expression(sides[0], columns)
     others = [name for name in columns if name != outcome.text and name not in outcome.values]
     parser = DefaultFormulaParser(feature_flags=DefaultFormulaParser.FeatureFlags.NONE)
@@ -105,7 +98,7 @@ def expression(text: str, columns: tuple[str, ...]) -> Expression:
 
 
 def column_names(data: pd.DataFrame | None) -> tuple[str, ...]:
-    return () if data is None else tuple(name for name in data.columns.tolist() if isinstance(name, str))
+    return () if data is None else tuple(name for name in np.asarray(data.columns) if isinstance(name, str))
 
 
 def _respell(text: str, columns: tuple[str, ...]) -> str:
@@ -115,7 +108,7 @@ def _respell(text: str, columns: tuple[str, ...]) -> str:
         word = match[0]
         if word not in columns:
             return _R_SPELLINGS.get(word, word)
-        return f"`{word}`" if "." in word or iskeyword(word) else word
+        return f"`{word}`" if "." in word else word
 
     return re.sub(rf"{_QUOTED}|\^|(?<![\w.])[^\W\d][\w.]*", respelled, text)
 

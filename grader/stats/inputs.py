@@ -1,6 +1,6 @@
 """What students hand to the library, checked and turned into arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, ValuesView
 from difflib import get_close_matches
 from typing import Any
 
@@ -21,6 +21,8 @@ class StatsError(ValueError):
 
 def numbers(values: Any, name: str) -> Floats:
     """One variable as a flat array of floats, with NaN where a value is missing."""
+    if isinstance(values, pd.Series):
+        values = values.values  # NumPy is slow to find its way into a Series
     if isinstance(values, str):
         raise StatsError(
             f"`{name}` is the text {values!r}, not numbers. To use a column, write something like `data[{values!r}]`."
@@ -29,7 +31,7 @@ def numbers(values: Any, name: str) -> Floats:
         raise StatsError(f"`{name}` is a function, not numbers. Call it, with parentheses, to get its result.")
     if values is None:
         raise StatsError(f"`{name}` is None, not numbers. If it comes from a function, check that it has a `return`.")
-    if isinstance(values, Iterator | set) or type(values) is type({}.values()):
+    if isinstance(values, (Iterator, set, ValuesView)):
         values = list(values)
     try:
         array = np.asarray(values)

@@ -26,24 +26,33 @@ class LeastSquares:
             self._shift = both.sum(axis=0) / rows
             self._shift[intercept] = 0
             both -= self._shift
-        self._triangle = np.linalg.qr(both, mode="r")
-        self.base = [] if intercept is None else [intercept]
-        self.kept, self._kept_triangle = self._reduce([*self.base, *(j for j in range(width) if j != intercept)])
-
+        self._triangle = _triangle_of(both)
+        del both
+        self._base = [] if intercept is None else [intercept]
+        self.kept, triangle = self._reduce([*self._base, *(j for j in range(width) if j != intercept)])
         rank = len(self.kept)
-        centred = np.zeros(width)
-        centred[self.kept] = np.linalg.solve(self._kept_triangle[:rank, :rank], self._kept_triangle[:rank, rank])
-        self.residuals: Floats = both[:, width] - both[:, :width] @ centred
-        self.explained = float(np.sum(self._kept_triangle[len(self.base) : rank, rank] ** 2))
-        if intercept is not None:
-            centred[intercept] += self._shift[width] - self._shift[:width] @ centred
+        self._inverse = np.linalg.inv(triangle[:rank, :rank])
         self.coefficients = np.full(width, np.nan)
-        self.coefficients[self.kept] = centred[self.kept]
+        self._refine(matrix, outcome, self._inverse @ triangle[:rank, -1])
+
+    def _refine(self, matrix: Floats, outcome: Floats, first: Floats) -> None:
+        """Fit the residuals of the first estimates in extended precision, to win back digits lost to rounding."""
+        shift, level = self._shift[self.kept], self._shift[-1]
+        x, y = matrix.T[self.kept].astype(np.longdouble), outcome.astype(np.longdouble)
+        x -= shift[:, None]
+        y -= level
+        estimates = first + self._inverse @ (self._inverse.T @ np.dot(x, y - np.dot(first, x)))
+        fitted = np.dot(estimates, x)
+        self.residuals: Floats = (y - fitted).astype(float)
+        if self._intercept is not None:
+            fitted -= fitted.sum() / len(fitted)
+            estimates[0] += level - shift @ estimates
+        self.explained = float(np.dot(fitted, fitted)) if len(self.kept) > len(self._base) else 0.0
+        self.coefficients[self.kept] = estimates
 
     def unscaled_variances(self) -> Floats:
         """The diagonal of the inverse of X'X, with NaN for redundant columns."""
-        rank = len(self.kept)
-        inverse = np.linalg.inv(self._kept_triangle[:rank, :rank])
+        inverse = self._inverse.copy()
         if self._intercept is not None:
             inverse[0] -= self._shift[self.kept] @ inverse
         variances = np.full(len(self.coefficients), np.nan)
@@ -52,7 +61,7 @@ class LeastSquares:
 
     def gain(self, before: Iterable[int], added: list[int]) -> tuple[float, int]:
         """The sum of squares and the degrees of freedom that `added` brings to the intercept and `before`."""
-        kept, triangle = self._reduce([*self.base, *before, *added])
+        kept, triangle = self._reduce([*self._base, *before, *added])
         places = [place for place, column in enumerate(kept) if column in added]
         return float(np.sum(triangle[places, -1] ** 2)), len(places)
 
@@ -60,12 +69,16 @@ class LeastSquares:
         """Drop each column that the ones before it determine, as R does; give the rest and their triangle."""
         triangle = self._triangle
         if columns != list(range(triangle.shape[1] - 1)):
-            triangle = np.linalg.qr(triangle[:, [*columns, -1]], mode="r")
+            triangle = _triangle_of(triangle[:, [*columns, -1]])
         while True:
             remainders = np.abs(triangle.diagonal()[: len(columns)])
             redundant = remainders <= _REDUNDANT * self._lengths[columns[: len(remainders)]]
             if not redundant.any():
-                return columns[: len(remainders)], triangle[:, [*range(len(remainders)), -1]]
+                return columns[: len(remainders)], triangle
             first = int(redundant.argmax())
             columns = columns[:first] + columns[first + 1 :]
-            triangle = np.linalg.qr(np.delete(triangle, first, axis=1), mode="r")
+            triangle = _triangle_of(np.delete(triangle, first, axis=1))
+
+
+def _triangle_of(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

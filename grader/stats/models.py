@@ -28,7 +28,7 @@ class Model(ABC):
         self.rank = int(np.count_nonzero(~np.isnan(coefficients)))
         self.df_model = self.rank - self.has_intercept
         self.df_resid = self.nobs - self.rank
-        self.ssr = float(residuals @ residuals)
+        self.ssr = float((residuals**2).sum())
 
     @property
     def params(self) -> "pd.Series[float]":

@@ -58,7 +58,8 @@ def _take(x: Any, positions: NDArray[Any], *, keep_labels: bool) -> Any:
     if isinstance(x, list):
         return [x[position] for position in positions]
     if isinstance(x, pd.Series):
-        return pd.Series(x.array.take(positions), index=x.index if keep_labels else None, name=x.name, copy=False)
+        values = x.to_numpy() if x.dtype.kind in "iufb" and isinstance(x.dtype, np.dtype) else x.array
+        return pd.Series(values.take(positions), index=x.index if keep_labels else None, name=x.name, copy=False)
     if isinstance(x, pd.DataFrame):
         return x.take(positions).set_axis(x.index if keep_labels else pd.RangeIndex(len(positions)))
     return x[positions]

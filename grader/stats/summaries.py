@@ -56,7 +56,7 @@ def cor(x: Any, y: Any = None, *, data: Any = None) -> float:
     pair = pair[:, ~np.isnan(pair).any(axis=0)]
     for values, name in zip(pair, names, strict=True):
         require_variation(present(values, name, at_least=2), name, "a correlation")
-    return float(np.corrcoef(pair)[0, 1])
+    return float(np.corrcoef(pair).flat[1])
 
 
 def favstats(x: Any, data: Any = None) -> Any:

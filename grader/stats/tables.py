@@ -57,13 +57,13 @@ class Table(pd.DataFrame):
         return title + _formatted(self).to_html(max_rows=pd.get_option("display.max_rows"), border=0) + note
 
 
-class Row(pd.Series):  # type: ignore[type-arg]
+class Row(pd.Series):
     """A Series that prints across the page."""
 
     def _as_table(self) -> Table:
         return Table([self.to_numpy()], index=["" if self.name is None else self.name], columns=self.index)
 
-    def __repr__(self) -> str:  # type: ignore[override]
+    def __repr__(self) -> str:
         return repr(self._as_table())
 
     def _repr_html_(self) -> str:
