@@ -51,13 +51,15 @@ def describe(frames: Mapping[str, pd.DataFrame]) -> dict[str, list[Column]]:
 
 def _describe(series: "pd.Series[Any]", is_key: bool, alone: bool) -> Column:
     try:
-        positions, distinct = pd.factorize(series.array)  # type: ignore[call-overload]
+        positions, distinct = pd.factorize(series.array)
     except (TypeError, NotImplementedError):  # Cells that hold lists, as Parquet allows.
         return Column(np.empty(0), np.full(len(series), -1), Role.FIXED)
     values = np.asarray(distinct)
     if series.dtype.kind in "iuf":
         filled = int(np.count_nonzero(positions >= 0))
-        role = Role.FIXED if is_key else _role_of_numbers(str(series.name), values.astype(float), filled, alone)
+        numbers = values.astype(float)
+        too_long = series.dtype.kind != "f" and (np.abs(numbers) >= 2**53).any()  # For a float, and so for a count.
+        role = Role.FIXED if is_key or too_long else _role_of_numbers(str(series.name), numbers, filled, alone)
     elif len(values) > FEW or series.dtype.kind in "mMc":
         role = Role.FIXED
     else:

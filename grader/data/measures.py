@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 _ATTEMPTS = 8
+_HUGE = 1e100  # Larger values, infinity among them, stay as they are: their squares could overflow.
 _MISSING_CODES = (-9999, -999, -99, -9, -1, 99, 999, 9999, 99999)
 
 
@@ -22,19 +23,20 @@ class _Scale:
 
     def add(self, values: Floats, change: Floats, rng: np.random.Generator) -> Floats:
         """A change shrinks as it nears a bound, so values neither cross it nor pile up on it."""
-        room = 0.7 * np.where(change < 0, values - self.low, self.high - values)
-        moved = values + change / np.hypot(1, change / room)
+        room = 0.7 * np.where(change < 0, values - self.low, self.high - values).clip(max=_HUGE)
+        moved: Floats = values + change * (room / np.hypot(room, change))
         if self.decimals is None:
             return moved
         # Rounding up or down by chance lets small whole numbers move too.
         moved = np.floor(moved / self.step + rng.random(len(moved))) * self.step
         lowest, highest = min(self.low + self.step, values.min()), max(self.high - self.step, values.max())
-        return np.round(moved.clip(lowest, highest), self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        return moved.clip(lowest, highest).round(self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
 def move(values: Floats, positions: NDArray[np.intp], rng: np.random.Generator, limits: tuple[float, float]) -> Floats:
     """A new value for each distinct one, so ties stay tied. `positions` gives the rows; `limits` are the dtype's."""
-    real = np.isfinite(values) & ~_is_missing_code(values)
+    real = np.abs(values) < _HUGE
+    real[real] = ~_is_missing_code(values[real])
     if np.count_nonzero(real) < 2:
         return values
     rows = positions[real[positions]]
@@ -85,7 +87,7 @@ def _new_ties_at_ends(before: Floats, after: Floats) -> int:
 def _is_missing_code(values: Floats) -> NDArray[np.bool_]:
     """Values such as -999 that stand apart from the rest, and that an exercise will filter out."""
     suspect = np.isin(values, _MISSING_CODES)
-    rest = values[~suspect & np.isfinite(values)]
+    rest = values[~suspect]
     if not suspect.any() or len(rest) < 2:
         return np.zeros(len(values), dtype=bool)
     apart = (values < rest.min() - np.ptp(rest) / 2) | (values > rest.max() + np.ptp(rest) / 2)

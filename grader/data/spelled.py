@@ -40,8 +40,8 @@ def read_spelled_numbers(frame: pd.DataFrame, sheet: Sheet) -> dict[Hashable, Sp
         if len(possible) > 1 and doubtful:
             raise _ambiguous(sheet, name, doubtful)
         spelling = spellings[name] = Spelling.of(texts[name], max(possible))
-        positions, cells = frame[name].factorize()
-        plain = [spelling.plain(cell) if isinstance(cell, str) else cell for cell in cells.tolist()]
+        positions, distinct = frame[name].factorize()
+        plain = [spelling.plain(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()]
         frame[name] = pd.api.extensions.take(pd.to_numeric(plain), positions, allow_fill=True)
     return spellings
 

@@ -108,7 +108,7 @@ def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
 
 
 def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> Table:
-    from pandas.io.parsers import TextParser  # What read_excel gives its cells to.
+    from pandas.io.parsers import TextParser  # type: ignore[attr-defined]  # What read_excel gives its cells to.
 
     rows = [
         [grid.values[row][column] if sheet.cell(row, column) else "" for column in sheet.columns]

@@ -27,16 +27,17 @@ def alter(
         rng = np.random.default_rng([seed % 2**128, zlib.crc32(name.encode())])
         frame = frames[name]
         only_codes = all(column.role is not Role.MEASURE for column in columns)
+        kept = _rows_to_keep(len(frame), columns, rng) if drop_rows else np.arange(len(frame))
         twin = frame.copy()
         for place, column in enumerate(columns):
             if column.role is Role.MEASURE:
                 twin.isetitem(place, _measured_again(frame.iloc[:, place], column, rng))
-            elif column.role is Role.CODE and only_codes and not column.is_key and not drop_rows:
-                twin.isetitem(place, _taken(frame.iloc[:, place], column, _redrawn(column, rng)))
+            elif column.role is Role.CODE and only_codes and not column.is_key:
+                twin.isetitem(place, _taken(frame.iloc[:, place], column, _redrawn(column, kept, rng)))
             elif column.role is Role.LABEL and relabel:
                 twin.isetitem(place, _taken(frame.iloc[:, place], column, _rotated(column, seed)))
         if drop_rows:
-            twin = twin.take(_rows_to_keep(len(frame), columns, rng))
+            twin = twin.take(kept)
             if frame.index.name is None and frame.index.dtype.kind == "i":
                 twin.index = pd.RangeIndex(len(twin))
         altered[name] = twin
@@ -49,21 +50,17 @@ def _measured_again(series: "pd.Series[Any]", column: Column, rng: np.random.Gen
     # By way of text, a float32's 0.1 stays 0.1 and so keeps its one decimal.
     values = (column.values.astype(str) if dtype == np.float32 else column.values).astype(float)
     moved = move(values, column.positions[column.positions >= 0], rng, limits)
-    distinct = pd.array(np.where(moved == values, column.values, moved.astype(dtype)), dtype=series.dtype)
-    return distinct.take(column.positions, allow_fill=True)
+    distinct = pd.Series(np.where(moved == values, column.values, moved.astype(dtype)), dtype=series.dtype)
+    return distinct.array.take(column.positions, allow_fill=True)
 
 
-def _first_rows(column: Column) -> NDArray[np.intp]:
-    """For each distinct value, the first row that has it."""
-    positions, rows = np.unique(column.positions, return_index=True)
-    return rows[positions >= 0]
-
-
-def _taken(series: "pd.Series[Any]", column: Column, positions: NDArray[np.intp]) -> "pd.Series[Any]":
+def _taken(series: "pd.Series[Any]", column: Column, positions: NDArray[np.intp]) -> Any:
     """The column with other positions among its own values, in its own dtype."""
     filled = column.positions >= 0
     rows = np.arange(len(series))
-    rows[filled] = _first_rows(column)[positions[filled]]
+    examples = np.empty(len(column.values), dtype=np.intp)
+    examples[column.positions[filled]] = rows[filled]
+    rows[filled] = examples[positions[filled]]
     return series.take(rows).set_axis(series.index)
 
 
@@ -77,13 +74,19 @@ def _rotated(column: Column, seed: int) -> NDArray[np.intp]:
     return successor[column.positions]
 
 
-def _redrawn(column: Column, rng: np.random.Generator) -> NDArray[np.intp]:
+def _redrawn(column: Column, kept: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.intp]:
     """Where a table holds nothing but codes, such as ratings, some rows take another of the codes."""
-    chosen = rng.random(len(column.positions)) < max(0.15, 6 / len(column.positions))
-    chosen[_first_rows(column)] = False
     count = len(column.values)
+    if count < 2:
+        return column.positions
+    chosen = (column.positions >= 0) & (rng.random(len(column.positions)) < max(0.15, 7 / len(column.positions)))
+    chosen[kept[np.unique(column.positions[kept], return_index=True)[1]]] = False  # Every code stays in use.
+    # Codes are favoured unevenly, or the changes would cancel out.
     drawn = rng.choice(count, len(chosen), p=rng.dirichlet(np.ones(count)))
-    return np.where(chosen, drawn, column.positions)
+    positions = np.where(chosen, drawn, column.positions)
+    if chosen.any() and np.array_equal(np.sort(positions), np.sort(column.positions)):
+        positions[chosen.argmax()] = (positions[chosen.argmax()] + 1) % count
+    return positions
 
 
 def _rows_to_keep(count: int, columns: list[Column], rng: np.random.Generator) -> NDArray[np.intp]:

@@ -13,6 +13,7 @@ from grader.sheets.layout import SAMPLE_ROWS
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
+_ONE_VALUE = re.compile(r'-?\d+(,\d+)?|[^\d,@"]+(, [^\d,@"]+)?')  # Such as 4,2 or Doe, Jane.
 _SEPARATORS = "\t;,|"  # In a tie the comma loses to the first two, since it also turns up in numbers and names.
 
 
@@ -98,8 +99,8 @@ class TextGrid:
         """The one that splits the most rows into the same number of cells."""
         best = max(_SEPARATORS, key=self._agreement)
         lines = [line[0].strip() for line in islice(_LINE.finditer(self.text), SAMPLE_ROWS) if line[0].strip()]
-        if best == "," and "," not in lines[0] and all(re.fullmatch(r"-?\d+(,\d+)?|NA", line) for line in lines[1:]):
-            return ";"  # A single column, whose commas are decimal marks.
+        if best == "," and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines[1:])):
+            return ";"  # A single column, whose commas belong to its values.
         return best if self._agreement(best) else ","
 
     def _agreement(self, separator: str) -> int:
