@@ -30,7 +30,8 @@ class _Scale:
         # Rounding up or down by chance lets small whole numbers move too.
         moved = np.floor(moved / self.step + rng.random(len(moved))) * self.step
         lowest, highest = min(self.low + self.step, values.min()), max(self.high - self.step, values.max())
-        return moved.clip(lowest, highest).round(self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+        moved = moved.clip(lowest, highest).round(self.decimals)
+        return moved + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
 def move(values: Floats, positions: NDArray[np.intp], rng: np.random.Generator, limits: tuple[float, float]) -> Floats:

@@ -125,9 +125,9 @@ def _students(sheet: Sheet, export: Export) -> tuple[Student, ...]:
     students: dict[object, Student] = {}
     for row in export.rows:
         known = [] if export.key is None else [key_in(sheet.cell(row, export.key))]
-        known = [id for id in known + [sheet.cell(row, place).lstrip("#") for place in ids] if id.strip("-")]
+        known = [id for id in known + [sheet.cell(row, place).lstrip("#") for place in ids] if fold(id)]
         name = " ".join(" ".join(sheet.cell(row, place) for place in names).split())
-        if known or name:
+        if known or fold(name):
             student = Student(
                 (known or [name])[0], name, sheet.cell(row, emails[0]) if emails else "", tuple(known), ()
             )

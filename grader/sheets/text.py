@@ -14,6 +14,7 @@ from grader.sheets.layout import SAMPLE_ROWS
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _ONE_VALUE = re.compile(r'-?\d+(,\d+)?|[^\d,@"]+(, [^\d,@"]+)?')  # Such as 4,2 or Doe, Jane.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: ranked by looks, Chinese in UTF-8 can lose to cp1252.
 _SEPARATORS = "\t;,|"  # In a tie the comma loses to the first two, since it also turns up in numbers and names.
 
 
@@ -21,7 +22,11 @@ class TextGrid:
     def __init__(self, path: Path, content: bytes) -> None:
         from charset_normalizer import from_bytes
 
-        decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+        decoded = min(
+            from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False),
+            key=lambda match: _ENCODINGS.index(match.encoding),
+            default=None,
+        )
         if decoded is None or "\0" in str(decoded):
             raise GraderError(f"{path}: this is not a table that can be read. Save it as CSV UTF-8, or as .xlsx.")
         self.path, self.text = path, str(decoded)

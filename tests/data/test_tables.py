@@ -7,7 +7,7 @@ import zipfile
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -152,6 +152,14 @@ def test_any_file_gives_a_table_or_a_message(tmp_path_factory, content):
         assert str(path) in str(error)
     else:
         assert table.file_bytes(table.frame)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(word=st.text(st.characters(categories=["Lo", "Ll", "So"], min_codepoint=160), min_size=1, max_size=5))
+@example(word="喊侥掣醋")
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, word):
+    path = save(tmp_path_factory.getbasetemp(), f"name,city\n{word},Zürich\n")
+    assert read_table(path).frame["name"][0] == word
 
 
 def test_one_column_with_decimal_commas(tmp_path):
