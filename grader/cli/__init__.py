@@ -5,6 +5,7 @@ import sys
 import typer
 
 from grader.cli.adjust import adjust, mark, override
+from grader.cli.course import course
 from grader.cli.grade import grade
 from grader.cli.serve import serve
 from grader.cli.worker import worker
@@ -22,6 +23,7 @@ app.command()(grade)
 app.command()(adjust)
 app.command()(override)
 app.command()(mark)
+app.command()(course)
 app.command()(serve)
 app.command()(worker)
 
