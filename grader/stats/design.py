@@ -42,6 +42,17 @@ class Recipe:
     scope: Scope
     variables: dict[str, Variable]
 
+    def rows_of(self, data: Any) -> pd.DataFrame:
+        """New rows from a table, a dict, one row of a table, or bare values of a model's only predictor."""
+        predictors = self.formula.predictors
+        if isinstance(data, pd.Series) and any(each.text in data.index for each in predictors):
+            data = data.to_dict()
+        elif len(predictors) == 1 and predictors[0].code is None and not isinstance(data, pd.DataFrame | dict):
+            data = {predictors[0].text: data}
+        table = table_of(data)
+        assert table is not None
+        return table
+
     def matrix_for(self, data: pd.DataFrame) -> Floats:
         values = self.scope.evaluate(self.formula.predictors, data)
         if values and len(values[0]) != len(data):
@@ -81,7 +92,9 @@ def build(text: str, data: Any, *, binary: bool = False) -> Design:
     scope.closed = True
     name = formula.outcome.text
     outcome = _zeros_and_ones(raw_outcome, name) if binary else _quantity(raw_outcome, name)
-    variables = {each.text: _variable(value, each.text) for each, value in zip(formula.predictors, values, strict=True)}
+    variables = {
+        each.text: variable_of(value, each.text) for each, value in zip(formula.predictors, values, strict=True)
+    }
     rows = _row_labels(raw_outcome, table)
 
     missing = np.isnan(outcome)
@@ -111,7 +124,7 @@ def _quantity(values: Any, name: str) -> Floats:
     try:
         return numbers(values, name)
     except StatsError:
-        if _variable(values, name).levels is None:
+        if variable_of(values, name).levels is None:
             raise
     raise StatsError(
         f"The outcome `{name}` holds categories, but this model needs numbers. The outcome goes on the left of the `~`."
@@ -119,7 +132,7 @@ def _quantity(values: Any, name: str) -> Floats:
 
 
 def _zeros_and_ones(values: Any, name: str) -> Floats:
-    variable = _variable(values, name)
+    variable = variable_of(values, name)
     if variable.levels is None:
         outcome = numbers(values, name)
     else:
@@ -131,7 +144,7 @@ def _zeros_and_ones(values: Any, name: str) -> Floats:
     return outcome
 
 
-def _variable(values: Any, name: str) -> Variable:
+def variable_of(values: Any, name: str) -> Variable:
     if getattr(values, "ndim", 1) == 2:
         matrix = np.column_stack([numbers(column, name) for column in np.asarray(values).T])
         return Variable(matrix, np.isnan(matrix.sum(axis=1)))
@@ -165,7 +178,7 @@ def _without_empty_groups(variable: Variable, name: str) -> Variable:
 
 def _coded_like(fitted: Variable, values: Any, name: str) -> Variable:
     if fitted.levels is None:
-        variable = _variable(values, name)
+        variable = variable_of(values, name)
         if variable.levels is None:
             return variable
         floats = numbers(values, name)

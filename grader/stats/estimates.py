@@ -25,11 +25,11 @@ def b(model: Any, data: Any = None) -> "pd.Series[float]":
     return as_model(model, data).params.dropna()
 
 
-def predict(model: Any, data: Any = None) -> "pd.Series[float]":
-    """The model's prediction for each row that it was fitted to, or for each row of new `data`."""
+def predict(model: Any, data: Any = None, *, newdata: Any = None) -> "pd.Series[float]":
+    """The prediction for each row that the model was fitted to, or for each row of new `data` (R's `newdata`)."""
     if isinstance(model, str):
-        return as_model(model, data).fittedvalues
-    fitted = as_model(model)
+        return as_model(model, data).predict(newdata)
+    fitted, data = as_model(model), data if newdata is None else newdata
     if data is not None and is_from_statsmodels(model):
         return pd.Series(model.predict(data))
     return fitted.predict(data)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from grader.stats.design import Variable, variable_of
 from grader.stats.fitting import as_linear_model, as_model, is_model
-from grader.stats.inputs import Floats, StatsError, count, numbers, side_by_side
+from grader.stats.inputs import Floats, StatsError, count
 from grader.stats.measures import pre
 from grader.stats.models import Model
 from grader.stats.tables import format_number
@@ -81,33 +82,42 @@ def _new_axes() -> "Axes":
     return plt.subplots(figsize=(6, 4), layout="constrained")[1]
 
 
+def _only_predictor(model: Model) -> tuple[str, Variable]:
+    design = model.design
+    if len(design.terms) == 1:
+        ((name, columns),) = design.terms.items()
+        variable = design.recipe.variables.get(name) if design.recipe else None
+        if variable and variable.levels:
+            return name, variable
+        if len(columns) == 1:
+            return name, variable_of(design.matrix[:, columns[0]], name)
+    raise StatsError("It is not clear what goes along the bottom. Use `plot_model`, and give it a column with `x`.")
+
+
+def _given_x(model: Model, x: Any, data: Any) -> tuple[str, Variable]:
+    if isinstance(x, str):
+        if x not in getattr(data, "columns", ()):
+            raise StatsError(f"`x` is the text {x!r}. To use a column, write something like `x=data[{x!r}]`.")
+        x = data[x]
+    rows = model.design.rows
+    if isinstance(x, pd.Series) and x.index.is_unique and rows.isin(x.index).all():
+        x = x.loc[rows]
+    name, variable = str(getattr(x, "name", "x")), variable_of(x, "x")
+    if len(variable.values) != model.nobs or variable.missing.any():
+        raise StatsError(f"`x` needs a value for each of the model's {model.nobs} rows.")
+    return name, variable
+
+
 class _Scatter:
     """Where a model's rows go on the page."""
 
     def __init__(self, model: Model, x: Any, data: Any) -> None:
         self.model = model
-        self.levels: list[Any] | None = None
-        design = model.design
-        if x is not None:
-            x = data[x] if isinstance(x, str) and x in getattr(data, "columns", ()) else x
-            if design.dropped and hasattr(x, "loc"):
-                x = x.loc[design.rows]
-            self.name, self.x = str(getattr(x, "name", "x")), side_by_side(model.outcome, x, ("outcome", "x"))[1]
-        elif len(design.terms) != 1:
-            raise StatsError(
-                "This figure needs a model with one predictor. For other models, use `plot_model` with `x`."
-            )
-        else:
-            ((self.name, columns),) = design.terms.items()
-            variable = design.recipe.variables.get(self.name) if design.recipe else None
-            if variable and variable.levels:
-                # Spread across the group by the golden ratio: even, and without using up random numbers.
-                spread = (np.arange(model.nobs) * 0.618 % 1 * 2 - 1) * _GROUP_HALF_WIDTH
-                self.x, self.levels = variable.values + spread, variable.levels
-            elif len(columns) == 1:
-                self.x = numbers(design.matrix[:, columns[0]], self.name)
-            else:
-                raise StatsError(f"`{self.name}` has several columns. Say what goes along the bottom, with `x`.")
+        self.name, variable = _only_predictor(model) if x is None else _given_x(model, x, data)
+        self.x, self.levels = variable.values, variable.levels
+        if self.levels:
+            # Spread across the group by the golden ratio: even, and without using up random numbers.
+            self.x = self.x + (np.arange(model.nobs) * 0.618 % 1 * 2 - 1) * _GROUP_HALF_WIDTH
 
     def draw(self, ax: "Axes", predicted: Floats, squares: Any) -> "Axes":
         outcome = self.model.design.outcome
@@ -115,13 +125,15 @@ class _Scatter:
         order = np.argsort(self.x)
         if self.levels:
             ax.set_xticks(range(len(self.levels)), [str(level) for level in self.levels], parse_math=False)
-            for group in range(len(self.levels)):
-                height = predicted[np.round(self.x) == group][0]
+        places = np.round(self.x) if self.levels else self.x
+        steps = np.unique(np.c_[places, predicted], axis=0)
+        if len(steps) > len(np.unique(places)):
+            ax.plot(self.x, predicted, "_", color=_MODEL)  # With other predictors too, one line would zigzag.
+        elif self.levels:
+            for group, height in steps:
                 ax.plot([group - 0.4, group + 0.4], [height, height], color=_MODEL, linewidth=2)
-        elif len(np.unique(np.c_[self.x, predicted], axis=0)) == len(np.unique(self.x)):
-            ax.plot(self.x[order], predicted[order], color=_MODEL, linewidth=2)
-        else:  # Other predictors give one x several predictions, which a single line would zigzag between.
-            ax.plot(self.x, predicted, "_", color=_MODEL)
+        else:
+            ax.plot(*steps.T, color=_MODEL, linewidth=2)
         for row in self._chosen(squares, order):
             self._square(ax, self.x[row], outcome[row], predicted[row])
         ax.set(xlabel=self.name, ylabel=self.model.outcome_name)

@@ -29,6 +29,8 @@ def numbers(values: Any, name: str) -> Floats:
         )
     if callable(values):
         raise StatsError(f"`{name}` is a function, not numbers. Call it, with parentheses, to get its result.")
+    if values is ...:
+        raise StatsError(f"`{name}` is still `...`. Replace the three dots with your own code.")
     if values is None:
         raise StatsError(f"`{name}` is None, not numbers. If it comes from a function, check that it has a `return`.")
     if isinstance(values, (Iterator, set, ValuesView)):
@@ -78,7 +80,7 @@ def _reordered(first: "pd.Index[Any]", second: "pd.Index[Any]") -> bool:
 
 def actual_and_predicted(actual: Any, predicted: Any, name: str = "predicted") -> tuple[Floats, Floats]:
     """Outcomes and their predictions, without the rows whose outcome is missing. One number predicts every row."""
-    if pd.api.types.is_number(predicted):
+    if pd.api.types.is_number(predicted) or getattr(predicted, "shape", None) == ():
         actual = numbers(actual, "actual")
         predicted = np.full(len(actual), predicted)
     outcomes, predictions = side_by_side(actual, predicted, ("actual", name))

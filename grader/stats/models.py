@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from grader.stats.design import Design
-from grader.stats.inputs import Floats, StatsError, require_variation, table_of
+from grader.stats.inputs import Floats, StatsError, require_variation
 from grader.stats.least_squares import LeastSquares
 from grader.stats.tables import Table, format_number
 
@@ -85,10 +85,10 @@ class Model(ABC):
 
     def predict(self, data: Any = None) -> "pd.Series[float]":
         """Predictions on the outcome's own scale, for the fitted rows or for new ones."""
-        table = table_of(data)
-        if table is None:
+        if data is None:
             return self.fittedvalues
         assert self.design.recipe, "statsmodels makes its own predictions"
+        table = self.design.recipe.rows_of(data)
         return pd.Series(self._predicted(self.design.recipe.matrix_for(table)), index=table.index)
 
     def summary(self) -> Table:

@@ -69,6 +69,9 @@ class Scope:
     learned: dict[tuple[str, str, int], dict[str, Any]] = field(default_factory=dict)
     closed: bool = False
 
+    def __deepcopy__(self, memo: object) -> "Scope":
+        return self  # It may hold modules, which cannot be copied, and it does not change once it is closed.
+
     def evaluate(self, expressions: Sequence[Expression], data: pd.DataFrame | None) -> list[Any]:
         """The value of each expression, all of one length."""
         values = [self._evaluate(expression, data) for expression in expressions]

@@ -20,8 +20,9 @@ def test_points_and_line(small):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("x", "y")
 
 
-def test_a_group_model_has_a_line_at_each_mean(small):
-    ax = plot_model("y ~ g", small)
+@pytest.mark.parametrize("library", ["ours", "statsmodels"])
+def test_a_group_model_has_a_line_at_each_mean(small, library):
+    ax = plot_model("y ~ g", small) if library == "ours" else plot_model(smf.ols("y ~ g", small).fit(), x=small["g"])
     assert [line.get_ydata()[0] for line in ax.lines] == pytest.approx([4, 3.5, 10.5])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["a", "b", "c"]
 

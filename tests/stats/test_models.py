@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,6 +113,12 @@ def test_a_formula_sees_the_callers_variables_after_the_columns(small):
 def test_new_rows_are_coded_as_the_fitted_ones(small, formula):
     model = lm(formula, small)
     pd.testing.assert_series_equal(predict(model, small.tail(2)), predict(model).tail(2))
+
+
+def test_ways_to_ask_for_a_prediction(small):
+    model = deepcopy(lm("np.sqrt(y) ~ x", small))
+    for new in (2, [2], {"x": 2}, small.iloc[1], small.iloc[[1]], small["x"].iloc[[1]]):
+        assert predict(model, new).tolist() == predict(model, newdata=new).tolist() == [predict(model)[1]]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Float64", "Int64", "object", "int64[pyarrow]"])
