@@ -6,6 +6,7 @@ import typer
 
 from grader.cli.adjust import adjust, mark, override
 from grader.cli.course import course
+from grader.cli.export import export
 from grader.cli.grade import grade
 from grader.cli.serve import serve
 from grader.cli.worker import worker
@@ -24,6 +25,7 @@ app.command()(adjust)
 app.command()(override)
 app.command()(mark)
 app.command()(course)
+app.add_typer(export, name="export")
 app.command()(serve)
 app.command()(worker)
 
