@@ -51,7 +51,7 @@ def describe(frames: Mapping[str, pd.DataFrame]) -> dict[str, list[Column]]:
 
 def _describe(series: "pd.Series[Any]", is_key: bool, alone: bool) -> Column:
     try:
-        positions, distinct = pd.factorize(series.array)
+        positions, distinct = series.factorize()
     except (TypeError, NotImplementedError):  # Cells that hold lists, as Parquet allows.
         return Column(np.empty(0), np.full(len(series), -1), Role.FIXED)
     values = np.asarray(distinct)
