@@ -15,10 +15,11 @@ from starlette.requests import ClientDisconnect
 
 from grader.resources import PACKAGE
 from grader.sandbox import Sandbox
-from grader.server import joining
+from grader.server import joining, student_page
 from grader.server.api import hook, openapi, student
 from grader.server.guards import Guards
 from grader.server.instructor import actions, pages, session
+from grader.server.lti import routes as lti
 from grader.server.refusal import Refusal
 from grader.server.services import Services
 from grader.server.settings import Settings
@@ -46,7 +47,8 @@ def create_app(settings: Settings, sandbox: Sandbox) -> FastAPI:
 
     for router in (hook.router, student.router, joining.router, session.router, pages.router, actions.router):
         app.include_router(router)
-    # Further parts install themselves here.
+    app.include_router(student_page.router)
+    lti.install(app, services)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -72,6 +74,7 @@ _STYLES = {
     "base": "server/base.css",
     "feedback": "feedback/style.css",
     "report": "report/style.css",
+    "student": "server/student.css",
     "instructor": "server/instructor/style.css",
 }
 

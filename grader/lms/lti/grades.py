@@ -24,11 +24,15 @@ _CANVAS_SUBMISSION = "https://canvas.instructure.com/lti/submission"
 class Score:
     line_item: str
     user: str
-    given: float
+    given: float | None  # None takes the grade away.
     maximum: float
     timestamp: float  # Orders this score among those for the same line item and user.
     readable: bool  # The platform lets us read the line item's results.
     submitted: float | None = None  # When the student handed in the work, unless the platform knows of it already.
+
+    @property
+    def share(self) -> float | None:
+        return None if self.given is None else self.given / self.maximum
 
 
 class Held(msgspec.Struct, frozen=True, rename="camel"):
@@ -39,10 +43,10 @@ class Held(msgspec.Struct, frozen=True, rename="camel"):
     result_maximum: float | None = None
     comment: str | None = None
 
-    def equals(self, share: float) -> bool:
+    def equals(self, share: float | None) -> bool:
         """Whether it is that share of the maximum. Platforms rescale scores, and round them."""
-        if self.result_score is None:
-            return False
+        if self.result_score is None or share is None:
+            return self.result_score is None and share is None
         return math.isclose(self.result_score / (self.result_maximum or 1), share, abs_tol=1e-4)
 
 
@@ -72,31 +76,15 @@ class Gradebooks:
 
         Raises Unreachable when a later try may succeed, and another LtiError when the platform refuses.
         """
-        canvas = _is_canvas(score.line_item)
-        share = score.given / score.maximum
-        held = self._held(platform, score) if again or not canvas else None
-        if again and held and held.equals(share):
+        held = self._held(platform, score) if again or not _is_canvas(score.line_item) else None
+        if again and held and held.equals(score.share):
             return  # Canvas would count the repeat as one more attempt.
-        body: dict[str, Any] = {
-            "userId": score.user,
-            "scoreGiven": score.given,
-            "scoreMaximum": score.maximum,
-            "timestamp": _iso(score.timestamp),
-            "activityProgress": "Completed",
-            "gradingProgress": "FullyGraded",  # Every other value erases or hides the grade somewhere.
-        }
-        if canvas:
-            body[_CANVAS_SUBMISSION] = {"new_submission": score.submitted is not None}
-            if score.submitted is not None:
-                body["submission"] = {"submittedAt": _iso(score.submitted)}
-        elif held and held.comment:
-            body["comment"] = held.comment  # A score without it would erase the instructor's comment.
         headers = {"Content-Type": "application/vnd.ims.lis.v1.score+json"}  # Moodle allows no charset here.
         url = _below(score.line_item, "scores")
-        reply = self._call(platform, SCORE_SCOPE, "POST", url, headers, msgspec.json.encode(body))
+        reply = self._call(platform, SCORE_SCOPE, "POST", url, headers, msgspec.json.encode(_body(score, held)))
         if reply.status in (400, 409):
             held = self._held(platform, score)
-            if not (held and held.equals(share)):
+            if not (held and held.equals(score.share)):
                 raise Conflict(reply, held)
         elif reply.status == 401:
             raise Unreachable(f"The LMS does not accept its own access token: {reply}")
@@ -148,6 +136,23 @@ class Gradebooks:
                 raise Unreachable(str(error)) from None
             self._tokens[platform, scope] = granted.access_token, time.monotonic() + 0.9 * granted.expires_in
             return granted.access_token
+
+
+def _body(score: Score, held: Held | None) -> dict[str, Any]:
+    body: dict[str, Any] = {"userId": score.user, "timestamp": _iso(score.timestamp)}
+    if score.given is None:
+        body |= {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
+    else:
+        # Even while written answers await marks: every other progress erases or hides the grade on some platform.
+        body |= {"activityProgress": "Completed", "gradingProgress": "FullyGraded"}
+        body |= {"scoreGiven": score.given, "scoreMaximum": score.maximum}
+    if _is_canvas(score.line_item):
+        body[_CANVAS_SUBMISSION] = {"new_submission": score.submitted is not None}
+        if score.submitted is not None:
+            body["submission"] = {"submittedAt": _iso(score.submitted)}
+    elif held and held.comment:
+        body["comment"] = held.comment  # A score without it would erase the instructor's comment.
+    return body
 
 
 def _is_canvas(line_item: str) -> bool:

@@ -21,6 +21,10 @@ class ResourceLink(msgspec.Struct, frozen=True):
     id: str | int
 
 
+class Context(msgspec.Struct, frozen=True):
+    title: str | None = None
+
+
 class GradeService(msgspec.Struct, frozen=True):
     scope: tuple[str, ...] = ()
     lineitem: str | None = None
@@ -45,6 +49,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     deployment: str = field(name=CLAIM + "deployment_id")
     target: str = field(name=CLAIM + "target_link_uri")
     roles: tuple[str, ...] = field(name=CLAIM + "roles", default=())
+    course: Context | None = field(name=CLAIM + "context", default=None)
     link: ResourceLink | None = field(name=CLAIM + "resource_link", default=None)
     # PHP writes an empty object as a list.
     custom: dict[str, Any] | list[Any] | None = field(name=CLAIM + "custom", default=None)
