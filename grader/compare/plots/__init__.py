@@ -1,0 +1,5 @@
+"""Plots compared by what is drawn, whichever library made them."""
+
+from grader.compare.plots.panels import compare_plots
+
+__all__ = ["compare_plots"]

@@ -1,0 +1,90 @@
+"""What counts only when the author asks: labels, colours, groups, order."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from grader.compare.clouds import same_rows
+from grader.compare.plots.scene import scene_of, stacked
+from grader.compare.problem import Problem, problem
+from grader.compare.tolerance import Tolerance
+from grader.evidence.floats import unpack
+from grader.evidence.plots import Bars, Boxes, Histogram, Line, Panel, Plot, Points, Smoothed
+
+
+def compare_aspects(
+    actual: Plot, expected: Plot, pairs: list[tuple[Panel, Panel]], aspects: frozenset[str], tolerance: Tolerance
+) -> Problem | None:
+    """`pairs` are the panels that were found to draw the same data."""
+    for ours, theirs in pairs:
+        if found := _compare_marks(ours, theirs, aspects, tolerance):
+            return found
+    our_texts, their_texts = _texts(actual), _texts(expected)
+    for part, wanted in their_texts.items():
+        exact = part in aspects or ("labels" in aspects and part != "legend")
+        present = {"title": "any-title", "legend": ""}.get(part, "any-labels") in aspects
+        if (present or (exact and wanted)) and not our_texts[part]:
+            return problem("plots.no_text", part=part)
+        if exact and not wanted <= our_texts[part]:
+            return problem("plots.other_text", part=part)
+    return None
+
+
+def _texts(plot: Plot) -> dict[str, set[str]]:
+    return {
+        "title": _plain([plot.title]) or _plain(panel.title for panel in plot.panels),
+        "xlabel": _plain(panel.x.label for panel in plot.panels),
+        "ylabel": _plain(panel.y.label for panel in plot.panels),
+        "legend": _plain(plot.legend),
+    }
+
+
+def _plain(texts: Iterable[str]) -> set[str]:
+    return {" ".join(text.casefold().split()) for text in texts} - {""}
+
+
+def _compare_marks(ours: Panel, theirs: Panel, aspects: frozenset[str], tolerance: Tolerance) -> Problem | None:
+    if "orientation" in aspects and scene_of([ours]).horizontal != scene_of([theirs]).horizontal:
+        return problem("plots.other_orientation")
+    if "order" in aspects and not _same_order(ours, theirs, tolerance):
+        return problem("plots.other_order")
+    if aspects & {"groups", "colours"}:
+        our_groups, their_groups = _groups(ours, theirs), _groups(theirs, theirs)
+        if not same_rows(*(np.array(list(g.values())).reshape(-1, 2) for g in (our_groups, their_groups)), tolerance):
+            return problem("plots.not_grouped" if len(our_groups) < len(their_groups) else "plots.other_groups")
+    if "colours" in aspects and not _colours(theirs) <= _colours(ours):
+        return problem("plots.other_colours")
+    if "limits" in aspects:
+        for name, our_axis, their_axis in (("x", ours.x, theirs.x), ("y", ours.y, theirs.y)):
+            # Libraries pad an axis by up to a twentieth at each end.
+            if np.abs(np.subtract(our_axis.limits, their_axis.limits)).max() > 0.06 * np.ptp(their_axis.limits):
+                return problem("plots.other_limits", axis=name)
+    return None
+
+
+def _same_order(ours: Panel, theirs: Panel, tolerance: Tolerance) -> bool:
+    """Libraries disagree on whether a chart on its side starts at the top."""
+    scenes = [scene_of([panel]) for panel in (ours, theirs)]
+    tables = [stacked([*(bars[:, [0, 2]] for bars in s.bars), *(box[:, [0, 3]] for box in s.boxes)], 2) for s in scenes]
+    found, wanted = (table[np.lexsort(table.T[::-1]), 1] for table in tables)
+    sideways = any(scene.horizontal for scene in scenes)
+    return tolerance.all_close(found, wanted) or (sideways and tolerance.all_close(found[::-1], wanted))
+
+
+def _colours(panel: Panel) -> set[str]:
+    return {layer.colour for layer in panel.layers}
+
+
+def _groups(panel: Panel, expected: Panel) -> dict[str, tuple[float, float]]:
+    """For each colour of the expected plot's main kind of mark, how many values it has and their total."""
+    drawn = set(map(type, expected.layers))
+    main = next((kind for kind in (Histogram, Boxes, Bars, Smoothed, Points) if kind in drawn), Line)
+    field = {Histogram: "data", Smoothed: "data", Boxes: "medians", Bars: "heights"}.get(main, "y")
+    counts: Counter[str] = Counter()
+    totals: dict[str, float] = {}
+    for layer in panel.layers:
+        if type(layer) is main and (values := unpack(getattr(layer, field))).any():
+            counts[layer.colour] += np.count_nonzero(values)
+            totals[layer.colour] = totals.get(layer.colour, 0) + float(values.sum())
+    return {colour: (counts[colour], totals[colour]) for colour in counts}

@@ -1,0 +1,97 @@
+"""Pairs the panels of two plots, and compares each pair from coarse to fine."""
+
+import numpy as np
+
+from grader.compare.plots.aspects import compare_aspects
+from grader.compare.plots.bars import compare_bars, compare_boxes, compare_shapes
+from grader.compare.plots.distributions import compare_histograms, compare_smoothed
+from grader.compare.plots.lines import compare_lines, joins_points
+from grader.compare.plots.points import compare_points
+from grader.compare.plots.scene import Scene, aligned, pair_off, scene_of, transposed
+from grader.compare.problem import Problem, problem
+from grader.compare.tolerance import Tolerance
+from grader.evidence.plots import Panel, Plot, size_of
+
+# Kinds that can draw the same picture: bars can be a histogram, and a plain line a density curve.
+_ALIKE = {"histogram": "bars", "bars": "histogram", "density": "lines", "lines": "density"}
+_NEVER_DECORATION = ("histogram", "bars", "boxes", "pie", "heatmap")
+
+
+def compare_plots(
+    actual: Plot,
+    expected: Plot,
+    tolerance: Tolerance,
+    *,
+    aspects: frozenset[str] = frozenset(),
+    overlaid: bool = False,
+) -> Problem | None:
+    """With `overlaid`, the figure may also hold the answers to other questions, so any extra layer is allowed."""
+    if actual == expected and not aspects:
+        return None
+    if actual.is_empty or expected.is_empty:
+        return None if expected.is_empty else problem("plots.empty")
+
+    def compare(ours: tuple[Panel, ...], theirs: tuple[Panel, ...]) -> Problem | None:
+        if ours == theirs:
+            return None
+        return _compare_scenes(scene_of(ours), scene_of(theirs), tolerance, overlaid, "bins" in aspects)
+
+    with np.errstate(all="ignore"):
+        pairs, missing, extra = pair_off(actual.panels, expected.panels, lambda a, b: not compare((a,), (b,)), _size)
+        if missing is None and (overlaid or not extra):
+            return compare_aspects(actual, expected, pairs, aspects, tolerance)
+        drawn, wanted = len(actual.panels), len(expected.panels)
+        if missing is None:
+            return problem("plots.extra_panels")
+        if drawn < wanted:
+            return problem("plots.no_facets" if drawn == 1 else "plots.missing_panels")
+        if drawn > 1 and not compare(actual.panels, expected.panels):
+            return problem("plots.other_facets" if wanted > 1 else "plots.unwanted_facets")
+        return compare((extra[0],), (missing,))
+
+
+def _size(panel: Panel) -> float:
+    return sum(map(size_of, panel.layers))
+
+
+def _compare_scenes(
+    actual: Scene, expected: Scene, tolerance: Tolerance, overlaid: bool, check_bins: bool
+) -> Problem | None:
+    if found := _compare_kinds(actual, expected, tolerance, overlaid):
+        return found
+    has_direction = expected.histograms or expected.bars or expected.boxes or expected.smoothed
+    if has_direction and actual.horizontal != expected.horizontal and not overlaid:
+        actual = transposed(actual)
+    actual = aligned(actual, expected)
+    expected = aligned(expected, actual)
+    if expected.histograms and (found := compare_histograms(actual, expected, tolerance, overlaid, check_bins)):
+        return found
+    comparers = [*[compare_bars] * bool(expected.bars), *[compare_boxes] * bool(expected.boxes)]
+    for compare in (*comparers, compare_smoothed, compare_shapes, compare_points, compare_lines):
+        if found := compare(actual, expected, tolerance, overlaid):
+            return found
+    for name, ours, theirs in (("x", actual.x, expected.x), ("y", actual.y, expected.y)):
+        if theirs.scale == "log" and ours.scale != "log":
+            return problem("plots.not_log", axis=name)
+    return None
+
+
+def _compare_kinds(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid: bool) -> Problem | None:
+    drawn, wanted = actual.kinds, expected.kinds
+    main = wanted[0]
+    if main == "points" and expected.curves:  # A line chart with markers.
+        main = "lines"
+    if main not in drawn and _ALIKE.get(main) not in drawn and not (main == "points" and "lines" in wanted):
+        if joins_points(actual, expected, tolerance):
+            return problem("plots.joined")
+        if main != "lines" or wanted[0] == "lines" or drawn[0] != "points":
+            return problem("plots.wrong_kind", drawn=drawn[0])
+    for kind in _NEVER_DECORATION:
+        ours, theirs = (kind in kinds or _ALIKE.get(kind) in kinds for kinds in (drawn, wanted))
+        if kind in wanted and not ours:
+            return problem("plots.missing", kind=kind)
+        if kind in drawn and not theirs and not overlaid:
+            return problem("plots.extra", kind=kind) if main in drawn else problem("plots.wrong_kind", drawn=kind)
+    if actual.bars and actual.histograms and not (overlaid or (expected.bars and expected.histograms)):
+        return problem("plots.extra", kind="histogram" if expected.bars else "bars")
+    return None
