@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy.exc import OperationalError
@@ -66,13 +67,12 @@ def create_app(settings: Settings, sandbox: Sandbox) -> FastAPI:
             raise Refusal(404, "no_page")
         return Response(services.wording.render(_STYLES[owner]), media_type="text/css")
 
-    app.mount("/static", StaticFiles(directory=PACKAGE / "server" / "static"))
+    app.mount("/static", GZipMiddleware(StaticFiles(directory=PACKAGE / "server" / "static"), compresslevel=1))
     return app
 
 
 _STYLES = {
     "base": "server/base.css",
-    "feedback": "feedback/style.css",
     "report": "report/style.css",
     "student": "server/student.css",
     "instructor": "server/instructor/style.css",

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from fastapi.responses import RedirectResponse
 
-from grader.server.accounts import Student, login_name
+from grader.server.accounts import login_name
 from grader.server.refusal import Refusal
 from grader.server.services import Services
+from grader.server.student_page import enter
 from grader.server.web import Shared, refuse_other_sites, same_secret
 
 router = APIRouter(prefix="/join")
@@ -33,7 +33,7 @@ def sign_in(request: Request, services: Shared, name: Field = "", password: Fiel
     except Refusal as refusal:
         return _form(services, joining=False, name=name, refusal=refusal)
     services.passwords.forgive(key)
-    return _enter(services, student)
+    return enter(services, student, "/")
 
 
 @router.get("/{code}")
@@ -55,16 +55,12 @@ def join(code: str, request: Request, services: Shared, name: Field = "", passwo
         student = services.accounts.join(name, password)
     except Refusal as refusal:
         return _form(services, joining=True, name=name, refusal=refusal)
-    return _enter(services, student)
+    return enter(services, student, "/")
 
 
 def _check_code(services: Services, code: str) -> None:
     if not same_secret(code.lower(), services.join_code):
         raise Refusal(404, "link_unknown")
-
-
-def _enter(services: Services, student: Student) -> Response:
-    return RedirectResponse(f"/#token={services.accounts.issue(student)}", 303)
 
 
 def _form(services: Services, joining: bool, name: str = "", refusal: Refusal | None = None) -> Response:

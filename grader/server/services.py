@@ -37,7 +37,7 @@ class Services:
             "instructor-password", lambda: secrets.token_urlsafe(12)
         )
 
-        self.db = Database(settings.database_url or URL.create("sqlite", database=str(settings.state / "grader.db")))
+        self.db = Database(settings.database_url or _own_database(settings))
         self.db.migrate()
         self.accounts = Accounts(self.db, self.signing_key)
         self.ledger = Ledger(self.db)
@@ -76,3 +76,9 @@ class Services:
         except ModuleNotFoundError as error:
             raise GraderError("--broker needs the cluster extra: pip install 'statgrader[cluster]'") from error
         return ClusterEngine(self.settings.broker_url, self.catalog)
+
+
+def _own_database(settings: Settings) -> URL:
+    path = settings.state / "grader.db"
+    path.touch(mode=0o600)  # A state folder that the instructor made may be open to others.
+    return URL.create("sqlite", database=str(path))

@@ -8,7 +8,6 @@ import msgspec
 from fastapi import APIRouter, Path, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from grader.report.feedback import render_feedback
 from grader.result import Result
 from grader.server.accounts import Student
 from grader.server.api.bodies import Work, check_size, decode, reply, retry_key
@@ -27,7 +26,6 @@ class Reply(msgspec.Struct):
     id: int
     state: Literal["graded", "queued"]
     result: Result | None = None
-    feedback: str | None = None
 
 
 class Answers(msgspec.Struct):
@@ -75,7 +73,7 @@ def read_draft(exercise_id: str, services: Shared, student: SignedIn) -> Respons
     services.desk.prepare(exercise_id)  # The student has just opened it, and needs a moment to read.
     answers, saved_at = services.drafts.get(student.id, exercise_id)
     latest = services.ledger.latest(student.id, exercise_id)
-    last = _reply(services, latest.id, outcome_of(latest)) if latest else None
+    last = _reply(latest.id, outcome_of(latest)) if latest else None
     return reply({"answers": answers, "saved_at": saved_at, "last": last})
 
 
@@ -128,11 +126,8 @@ def _admit(services: Services, student: Student, exercise_id: str, body: bytes) 
 
 async def _await_reply(services: Services, attempt_id: int, future: Future[Outcome] | None = None) -> Response:
     outcome = await outcome_within(services.settings.limits.reply_seconds, services, attempt_id, future)
-    return reply(_reply(services, attempt_id, outcome), 200 if outcome else 202)
+    return reply(_reply(attempt_id, outcome), 200 if outcome else 202)
 
 
-def _reply(services: Services, attempt_id: int, outcome: Outcome | None) -> Reply:
-    if outcome is None:
-        return Reply(attempt_id, "queued")
-    result = outcome.for_student
-    return Reply(attempt_id, "graded", result, render_feedback(services.wording, result, "html"))
+def _reply(attempt_id: int, outcome: Outcome | None) -> Reply:
+    return Reply(attempt_id, "graded", outcome.for_student) if outcome else Reply(attempt_id, "queued")

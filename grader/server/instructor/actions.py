@@ -10,8 +10,10 @@ from starlette.datastructures import FormData
 from grader.server.accounts import PREVIEW
 from grader.server.instructor import records
 from grader.server.instructor.pages import UserId, known_entry, student_page, work_address
+from grader.server.lti import outbox
 from grader.server.refusal import Refusal
 from grader.server.storage.tables import Attempt
+from grader.server.student_page import enter
 from grader.server.web import Instructor, Shared, usable_exercise
 
 router = APIRouter(prefix="/instructor")
@@ -40,6 +42,14 @@ def adjust(
     return RedirectResponse(work_address(exercise_id, user_id), 303)
 
 
+@router.post("/exercises/{exercise_id}/students/{user_id}/resend")
+def resend(exercise_id: str, user_id: UserId, services: Shared, _csrf: Instructor) -> Response:
+    known_entry(services, exercise_id)
+    with services.db.write() as session:
+        outbox.retry(session, user_id, exercise_id)
+    return RedirectResponse(work_address(exercise_id, user_id), 303)
+
+
 @router.post("/exercises/{exercise_id}/regrade")
 def regrade(exercise_id: str, services: Shared, _csrf: Instructor) -> Response:
     known_entry(services, exercise_id)
@@ -62,8 +72,8 @@ def replace_join_link(services: Shared, _csrf: Instructor) -> Response:
 
 @router.post("/preview")
 def preview(services: Shared, _csrf: Instructor, exercise: Annotated[str, Form()] = "") -> Response:
-    token = services.accounts.issue(services.accounts.enrol(PREVIEW, "preview", "Instructor's preview"))
-    return RedirectResponse(f"/{exercise and 'exercises/'}{quote(exercise, safe='')}#token={token}", 303)
+    student = services.accounts.enrol(PREVIEW, "preview", "Instructor's preview")
+    return enter(services, student, f"/exercises/{quote(exercise, safe='')}" if exercise else "/")
 
 
 def _points(typed: object, most: float) -> float | None:

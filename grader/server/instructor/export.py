@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
+from grader.report.grades import csv_bytes, score_cell
 from grader.server.instructor import records
 from grader.server.storage.tables import Score
 from grader.sheets.safety import as_text
@@ -17,14 +18,10 @@ def grades_csv(session: Session, exercise_ids: Sequence[str]) -> bytes:
     counted = {(score.user_id, score.exercise_id): score.counted for score in scores}
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["student", "name", "email", "section", *map(as_text, exercise_ids), "total"])
+    writer.writerow(["student", "name", "email", "section", *map(as_text, exercise_ids), "all points"])
     for user in records.students(session):
         points = [counted.get((user.id, exercise_id)) for exercise_id in exercise_ids]
         earned = [value for value in points if value is not None]
         details = map(as_text, (user.student_id, user.name, user.email, user.section))
-        writer.writerow([*details, *map(_number, [*points, sum(earned) if earned else None])])
-    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
-
-
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.4f}".rstrip("0").rstrip(".")
+        writer.writerow([*details, *map(score_cell, [*points, sum(earned) if earned else None])])
+    return csv_bytes(text.getvalue())

@@ -6,14 +6,20 @@ from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Request, Response
+from msgspec.structs import replace
 
+from grader.batch.adjustments import Mark
+from grader.batch.policy import with_mark
 from grader.report.summary import Entry as ReportEntry
 from grader.report.summary import summarize
+from grader.report.wording import Wording
+from grader.result import Result
 from grader.server.catalog import Entry
 from grader.server.instructor import records
 from grader.server.instructor.export import grades_csv
 from grader.server.instructor.records import Activity
 from grader.server.ledger import outcome_of, read_work
+from grader.server.lti import outbox
 from grader.server.refusal import Refusal
 from grader.server.services import Services
 from grader.server.storage.tables import Attempt, Score
@@ -49,28 +55,30 @@ def overview(request: Request, services: Shared, csrf: Instructor) -> Response:
 @router.get("/exercises/{exercise_id}")
 def exercise(exercise_id: str, services: Shared, csrf: Instructor) -> Response:
     entry = known_entry(services, exercise_id)
-    this = Attempt.exercise_id == exercise_id
     with services.db.read() as session:
         students = records.students(session)
         results = records.standing_results(session, exercise_id)
-        activity = records.activity(session, Attempt.user_id, this)
-        context = {
-            "scores": {row.user_id: row for row in records.scores(session, Score.exercise_id == exercise_id)},
-            "fault": entry.fault or records.latest_fault(session, exercise_id),
-            "outdated": records.outdated(session, exercise_id, entry.version),
-        }
-    handed_in = (
-        ReportEntry(user.name, results.get(user.id), link=work_address(exercise_id, user.id)) for user in students
-    )
-    return services.page(
-        "server/instructor/exercise.html",
-        csrf=csrf,
-        entry=entry,
-        summary=entry.exercise and summarize(entry.exercise, handed_in),
-        students=students,
-        activity=defaultdict(Activity, activity),
-        **context,
-    )
+        scores = {row.user_id: row for row in records.scores(session, Score.exercise_id == exercise_id)}
+        for user_id, score in scores.items():
+            if score.marks and user_id in results:
+                results[user_id] = _with_marks(results[user_id], score.marks, services.wording)
+        handed_in = (
+            ReportEntry(str(user.id), results.get(user.id), user.name, work_address(exercise_id, user.id))
+            for user in students
+        )
+        activity = records.activity(session, Attempt.user_id, Attempt.exercise_id == exercise_id)
+        return services.page(
+            "server/instructor/exercise.html",
+            csrf=csrf,
+            entry=entry,
+            summary=entry.exercise and summarize(entry.exercise, handed_in),
+            students=students,
+            scores=scores,
+            activity=defaultdict(Activity, activity),
+            deliveries=outbox.deliveries(session, exercise_id),
+            fault=entry.fault or records.latest_fault(session, exercise_id),
+            outdated=records.outdated(session, exercise_id, entry.version),
+        )
 
 
 @router.get("/exercises/{exercise_id}/students/{user_id}")
@@ -86,6 +94,7 @@ def work(
         user = records.student(session, user_id)
         attempts = records.attempts(session, user_id, exercise_id, skip, _ATTEMPTS_A_PAGE + 1)
         score = session.get(Score, (user_id, exercise_id))
+        deliveries = outbox.deliveries(session, exercise_id).get(user_id, [])
     shown = [(attempt, read_work(attempt.work), outcome_of(attempt)) for attempt in attempts[:_ATTEMPTS_A_PAGE]]
     written = {question: text for _, work, _ in reversed(shown) for question, text in work.written.items() if text}
     return services.page(
@@ -94,6 +103,7 @@ def work(
         entry=entry,
         user=user,
         score=score,
+        deliveries=deliveries,
         attempts=shown,
         written=written,
         older=skip + _ATTEMPTS_A_PAGE if len(attempts) > _ATTEMPTS_A_PAGE else None,
@@ -155,3 +165,11 @@ def known_entry(services: Services, exercise_id: str) -> Entry:
 
 def work_address(exercise_id: str, user_id: int) -> str:
     return f"/instructor/exercises/{quote(exercise_id)}/students/{user_id}"
+
+
+def _with_marks(result: Result, marks: dict[str, float], wording: Wording) -> Result:
+    questions = tuple(
+        with_mark(question, Mark(marks[question.id]), wording) if question.id in marks else question
+        for question in result.questions
+    )
+    return replace(result, questions=questions, score=sum(question.score or 0 for question in questions))
