@@ -32,6 +32,7 @@ def grade_class(
     *,
     jobs: int,
     regrade: bool = False,
+    allow_unconfined: bool = False,
     progress: Progress = lambda records, _: records,
 ) -> Outcome:
     """Nothing in `out` is touched until every input has been read and the solution has run."""
@@ -47,7 +48,7 @@ def grade_class(
         hand_ins, skipped = find_hand_ins(paths, exercise.id, stack, ignored)
         if not hand_ins:
             raise GraderError(f"there are no submissions in {', '.join(map(str, paths))}")
-        basis = basis_of(exercise, sandboxed=sandbox.confined)
+        basis = basis_of(exercise)
         grader.prepare()
 
         folder.create()
@@ -60,7 +61,8 @@ def grade_class(
         folder.save_settings(settings)
 
         chosen = {student: own.file for student, own in publisher.adjustments.students.items() if own.file}
-        records = stack.enter_context(closing(Batch(grader, journal, basis, chosen, regrade).records(hand_ins, jobs)))
+        batch = Batch(grader, journal, basis, chosen, regrade, allow_unconfined)
+        records = stack.enter_context(closing(batch.records(hand_ins, jobs)))
         names = {hand_in.student: hand_in.name for hand_in in hand_ins}
         outcome = publisher.publish(names, progress(_then_close(records, journal), len(hand_ins)))
         folder.save_settings(replace(settings, finished=True))

@@ -25,6 +25,7 @@ class Settings(msgspec.Struct, frozen=True):
     roster: str | None = None
     gradebook: str | None = None
     column: str | None = None
+    out_of: float | None = None
     finished: bool = False
     version: Literal[1] = 1
 

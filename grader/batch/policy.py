@@ -34,9 +34,11 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
     if adjustments.drop:
         notes.append(wording.say("submission.dropped", questions=adjustments.drop))
     if penalty:
-        notes.append(wording.say("submission.late", days=days, penalty=penalty))
+        notes.append(
+            wording.say("submission.late", days=days, penalty=penalty, score=earned - penalty, max_score=max_score)
+        )
     if own.score is not None:
-        notes.append(wording.say("submission.score_set"))
+        notes.append(wording.say("submission.score_set", score=own.score, max_score=max_score))
     if own.comment:
         notes.append(wording.say("submission.comment", comment=own.comment))
 

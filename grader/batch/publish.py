@@ -49,7 +49,9 @@ class Publisher:
             if Path(settings.gradebook).resolve() == folder.filled_gradebook(settings.gradebook).resolve():
                 raise GraderError(f"{settings.gradebook} is the filled copy; give the gradebook that the LMS exported")
             titles = (exercise.title, exercise.id)
-            self._book = gradebook.read_gradebook(Path(settings.gradebook), column=settings.column, titles=titles)
+            self._book = gradebook.read_gradebook(
+                Path(settings.gradebook), column=settings.column, titles=titles, out_of=settings.out_of
+            )
         self._roster = read_roster(Path(settings.roster)) if settings.roster else self._book and self._book.roster
         questions = tuple(question for question in exercise.questions if question.id not in self.adjustments.drop)
         self._counted = dataclasses.replace(exercise, questions=questions)
@@ -70,7 +72,7 @@ class Publisher:
                 table.add(grade)
                 _count(outcome, record, grade)
                 if self._book and (grade.score is not None or record.state != "missing"):
-                    scores.append(gradebook.Grade(record.student, record.name, grade.score, grade.comment))
+                    scores.append(gradebook.Grade(record.student, record.name, grade.score))
                 page = pages.get(record.student)
                 if page:
                     self._write_page(page, grade)
@@ -118,7 +120,7 @@ class Publisher:
 
     def _write_page(self, name: str, grade: Grade) -> None:
         title = f"{self._exercise.title}: {grade.name or grade.student}"
-        page = render_feedback(self._wording, grade.result.for_student(), "page", title=title)
+        page = render_feedback(self._wording, grade.result, "page", title=title)
         with open(f"{self._folder.feedback}/{name}", "wb") as file:  # noqa: PTH123  A Path costs more than the write.
             file.write(page.encode())
 

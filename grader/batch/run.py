@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 import msgspec
 
@@ -26,13 +25,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def basis_of(exercise: Exercise, *, sandboxed: bool) -> str:
+def basis_of(exercise: Exercise) -> str:
     """A digest of what a result depends on besides the student: the exercise, its data, the wording and the grader."""
-    digest = hashlib.sha256(repr(sandboxed).encode())
+    digest = hashlib.sha256()
     inputs = [exercise.path, *(data.path for data in exercise.datasets.values()), *exercise.twins.datasets.values()]
     inputs += sorted((exercise.path.parent / "templates" / "messages").glob("*.txt"))
     for path in (*inputs, *sorted((TEMPLATES / "messages").glob("*.txt")), *sorted(PACKAGE.rglob("*.py"))):
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16]
 
@@ -43,7 +42,8 @@ class Batch:
     journal: Journal
     basis: str
     chosen_files: Mapping[str, str]  # By student.
-    regrade: bool = False
+    regrade: bool
+    allow_unconfined: bool
 
     def records(self, hand_ins: Iterable[HandIn], jobs: int) -> Generator[Record, None, None]:
         """A record for each hand-in, in their order. Only the files being graded are in memory."""
@@ -69,11 +69,14 @@ class Batch:
             return record
         digest = hashlib.sha256(msgspec.json.encode(work.submission)).hexdigest()[:16]
         saved = None if self.regrade else self.journal.get(hand_in.student)
-        if saved and (saved.work, saved.basis) == (digest, self.basis) and saved.status != "ungraded":
+        if saved and (saved.work, saved.basis) == (digest, self.basis) and self._can_reuse(saved):
             return self._describe_work(hand_in, work, saved.result(), digest)
         record = self._describe_work(hand_in, work, self.grader.grade(work.submission, student=hand_in.student), digest)
         self.journal.append(record)
         return record
+
+    def _can_reuse(self, saved: Record) -> bool:
+        return saved.status != "ungraded" and (saved.sandboxed or self.allow_unconfined)
 
     def _describe_work(self, hand_in: HandIn, work: Work, result: Result, digest: str) -> Record:
         state: State = "graded"

@@ -26,14 +26,15 @@ def grade(
         Path | None, typer.Option(help="A gradebook exported from the LMS, to fill in a copy of.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The heading of the gradebook's column to fill.")] = None,
+    out_of: Annotated[float | None, typer.Option(help="That column's points, if the export does not say.")] = None,
     regrade: Annotated[bool, typer.Option("--regrade", help="Grade again even where nothing has changed.")] = False,
     no_sandbox: Annotated[
         bool, typer.Option("--no-sandbox", help="Run students' code unconfined where this computer cannot confine it.")
     ] = False,
 ) -> None:
     """Grade a class: results, grades, a feedback page for each student and a class report."""
-    if column and not gradebook:
-        raise typer.BadParameter("it names a column of --gradebook, which was not given", param_hint="--column")
+    if not gradebook and (column or out_of is not None):
+        raise typer.BadParameter("--column and --out-of describe a --gradebook, which was not given")
 
     from grader.sandbox import Sandbox
 
@@ -42,11 +43,17 @@ def grade(
         from grader.batch.folder import Settings
         from grader.batch.run import usable_cores
 
-        settings = Settings(
-            str(exercise), str(roster) if roster else None, str(gradebook) if gradebook else None, column
-        )
+        sheets = (str(roster) if roster else None, str(gradebook) if gradebook else None)
+        settings = Settings(str(exercise), *sheets, column, out_of)
         outcome = grade_class(
-            sandbox, settings, paths, out, jobs=jobs or usable_cores(), regrade=regrade, progress=_bar
+            sandbox,
+            settings,
+            paths,
+            out,
+            jobs=jobs or usable_cores(),
+            regrade=regrade,
+            allow_unconfined=no_sandbox,
+            progress=_bar,
         )
     tell(outcome, out)
     raise typer.Exit(2 if outcome.without_verdict else 0)

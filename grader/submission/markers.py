@@ -21,7 +21,7 @@ _FIRST_LINES: dict[Role, str] = {
     "check": "# Run this cell to check your work",
 }
 _SEAL = re.compile(r" \[([0-9a-f]{8})\]$")
-_SELF_CHECK_LINE = re.compile(rf"^(?:from [\w.]+ import .*|import .*)?\b{SELF_CHECK}\b.*$", re.MULTILINE)
+_SELF_CHECK_LINE = re.compile(rf"^(?:from [\w.]+ import .*|import .*)?\b{SELF_CHECK}\b[^\r\n]*", re.MULTILINE)
 
 
 class Marker(NamedTuple):

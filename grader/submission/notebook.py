@@ -5,9 +5,9 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
+from grader.evidence.limits import MAX_CELLS
 from grader.submission.errors import SubmissionError
 
-MAX_CELLS = 2000
 MAX_JSON_VALUES = 3_000_000  # Parsed, each takes up to 70 bytes.
 
 # NULs and high bytes are a byte-order mark, or UTF-16, which `json` reads.
@@ -48,7 +48,7 @@ def _upgraded_cells(notebook: dict[str, Any]) -> Any:
 
     for sheet in notebook["worksheets"]:
         for cell in sheet.setdefault("cells", []):
-            cell["outputs"] = []
+            cell.get("outputs", []).clear()
     with warnings.catch_warnings(action="ignore"):
         return nbformat.convert(nbformat.reader.reads(json.dumps(notebook)), 4)["cells"]  # type: ignore[no-untyped-call]
 

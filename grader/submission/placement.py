@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise
 from grader.submission.cells import Cell, Submission
 from grader.submission.markers import Marker, Role, cell_id, first_line, is_sealed, without_self_check
@@ -29,7 +30,7 @@ def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
     markers = _recognise(cells, exercise)
     originals = _originals(cells, markers, exercise)
     parts = [_Part(None)]
-    number = 0
+    number, answer_cells = 0, set()
     for index, (cell, marker) in enumerate(zip(cells, markers, strict=True)):
         number += cell.kind == "code"
         question = parts[-1].question
@@ -43,10 +44,26 @@ def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
         is_given = marker and marker.role in ("setup", "check") and is_sealed(cell.source, cell.marks.get("seal"))
         if cell.kind == "code" and not is_given:
             parts[-1].cells.append(Cell(without_self_check(cell.source), number, question))
+            if marker and marker.role == "answer":
+                answer_cells.add(number)
         if (cell.kind != "code" or (marker and marker.role == "written")) and question == parts[-1].question:
             parts[-1].prose.append(_own_prose(cell, marker, exercise))
-    ordered = _in_running_order(parts, exercise)
-    return Submission(tuple(cell for part in ordered for cell in part.cells), _written(parts, exercise))
+    placed = [cell for part in _in_running_order(parts, exercise) for cell in part.cells]
+    if _ignores_places(placed, answer_cells, exercise):
+        placed = [Cell(cell.source, cell.number) for cell in placed]
+    return Submission(tuple(placed), _written(parts, exercise))
+
+
+def _ignores_places(cells: list[Cell], answer_cells: set[int], exercise: Exercise) -> bool:
+    """Whether all of the work is in new cells at the top or the bottom, and so not under the questions it answers."""
+    given = given_lines(exercise)
+    worked = [cell for cell in cells if not given.issuperset(code_lines(cell.source))]
+    ends = (None, cells[-1].question) if cells else ()
+    return bool(worked) and all(cell.number not in answer_cells and cell.question in ends for cell in worked)
+
+
+def given_lines(exercise: Exercise) -> set[str]:
+    return {line for question in exercise.questions for line in code_lines(question.starter)}
 
 
 def _recognise(cells: Sequence[RawCell], exercise: Exercise) -> list[Marker | None]:
@@ -146,12 +163,6 @@ def _written(parts: list[_Part], exercise: Exercise) -> dict[str, str]:
             if answer := "\n\n".join(text for text in texts if text and text != question.starter.strip()):
                 answers[question.id] = answer
     return answers
-
-
-def code_lines(source: str) -> list[str]:
-    """The lines that are neither blank nor comments."""
-    lines = (line.rstrip() for line in source.splitlines())
-    return [line for line in lines if line and not line.lstrip().startswith("#")]
 
 
 def _words(text: str) -> str:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import msgspec
 
+from grader.evidence.limits import MAX_SOURCE_CHARACTERS
+from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise
 from grader.result import Result
 from grader.submission.cells import Submission
@@ -25,12 +27,11 @@ from grader.submission.files import (
 )
 from grader.submission.markers import without_self_check
 from grader.submission.notebook import looks_like_notebook, read_cells
-from grader.submission.placement import code_lines, place_cells
+from grader.submission.placement import given_lines, place_cells
 
 if TYPE_CHECKING:
     from grader.report.wording import Wording
 
-MAX_CODE_BYTES = 5 * MB
 MAX_STUDENT_BYTES = 200 * MB
 MAX_STUDENT_FILES = 200
 MAX_ZIP_ENTRIES = 20_000
@@ -76,10 +77,9 @@ def result_without_work(
 ) -> Result:
     """An empty file has answered nothing. Any other might hold right answers, so it gets no score."""
     reason = error.explain(grader.wording)
-    if error.state == "empty":
-        result = grader.grade(Submission.from_script(""), student=student, hidden=hidden)
-    else:
-        result = grader.ungraded(reason, diagnosis="unreadable")
+    if error.state != "empty":
+        return grader.ungraded(reason, diagnosis="unreadable")
+    result = grader.grade(Submission.from_script(""), student=student, hidden=hidden)
     return msgspec.structs.replace(result, notes=(reason, *result.notes))
 
 
@@ -116,7 +116,7 @@ def choose_work(files: Sequence[File], exercise: Exercise, chosen: str | None = 
 
 def is_untouched(submission: Submission, exercise: Exercise) -> bool:
     """Whether the work holds nothing but what was handed out."""
-    given = {line for question in exercise.questions for line in code_lines(question.starter)}
+    given = given_lines(exercise)
     return not submission.written and all(given.issuperset(code_lines(cell.source)) for cell in submission.cells)
 
 
@@ -124,13 +124,13 @@ def _likeliest(found: list[Work], exercise: Exercise) -> Work:
     def is_export(work: Work) -> bool:
         return not _is_notebook(work) and any(_is_notebook(o) and stem(o.name) == stem(work.name) for o in found)
 
+    has_notebook = any(map(_is_notebook, found))
     preferences: tuple[Callable[[Work], bool], ...] = (
         _is_code,
         lambda work: not is_untouched(work.submission, exercise),
         lambda work: not is_export(work),
-        lambda work: exercise.id.casefold() in stem(work.name).casefold() and _is_notebook(work),
+        lambda work: exercise.id.casefold() in stem(work.name).casefold() and _is_notebook(work) == has_notebook,
         lambda work: any(cell.question for cell in work.submission.cells),
-        lambda work: exercise.id.casefold() == stem(work.name).casefold() and not any(map(_is_notebook, found)),
     )
     likely = found
     for prefer in preferences:
@@ -158,11 +158,11 @@ def _read_file(content: bytes, name: str, exercise: Exercise) -> Submission:
     elif b"\0" in content:
         raise SubmissionError("unreadable", "not_text", name=name)
     else:
-        source = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        source = content.decode("utf-8-sig", errors="replace")
         submission = Submission.from_script(without_self_check(source))
     size = sum(len(cell.source) for cell in submission.cells) + sum(map(len, submission.written.values()))
-    if size > MAX_CODE_BYTES:
-        raise SubmissionError("unreadable", "too_much_code", name=name, limit=MAX_CODE_BYTES // MB)
+    if size > MAX_SOURCE_CHARACTERS:
+        raise SubmissionError("unreadable", "too_much_code", name=name, limit=MAX_SOURCE_CHARACTERS)
     if not submission.written and not any(cell.source.strip() for cell in submission.cells):
         raise SubmissionError("empty", "blank", name=name)
     return submission

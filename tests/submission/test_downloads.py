@@ -40,7 +40,7 @@ def test_canvas(download):
         "onestudent_101_9001_pre.ipynb": "old",
         "onestudent_LATE_101_10002_pre-1.ipynb": "new",
         "twostudent_102_9003_my_hw_2_3_final-2.py": "two",
-        "group_3_103_9004_pre.py": "group",
+        "group3_103_9004_pre.py": "group",
         "fourstudent_104_text.html": "typed",
         "LATE_anon_a1B2c_9005_pre.py": "anonymous",
     }
@@ -48,7 +48,7 @@ def test_canvas(download):
     assert {id: (hand_in.name, hand_in.late, texts) for id, (hand_in, texts) in students.items()} == {
         "101": ("onestudent", True, ["new"]),
         "102": ("twostudent", False, ["two"]),
-        "103": ("group_3", False, ["group"]),
+        "103": ("group3", False, ["group"]),
         "104": ("fourstudent", False, ["typed"]),
         "a1B2c": ("", True, ["anonymous"]),
     }

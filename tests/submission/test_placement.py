@@ -6,9 +6,9 @@ import itertools
 import nbformat
 import pytest
 
+from grader.exercise.analysis import code_lines
 from grader.submission import read_submission
 from grader.submission.markers import released_cell
-from grader.submission.placement import code_lines
 from tests.submission.notebooks import RIGHT, code, markdown, notebook, released
 
 ANSWERS = {**RIGHT, "q4": "Somebody is 200 cm."}

@@ -21,7 +21,7 @@ V3 = {
         {
             "cells": [
                 {"cell_type": "heading", "level": 1, "source": ["Title"], "metadata": {}},
-                {"cell_type": "code", "input": ["x = ", "'é'"], "language": "python", "outputs": [], "metadata": {}},
+                {"cell_type": "code", "input": ["x = 'é'"], "language": "python", "outputs": [], "metadata": {}},
             ]
         }
     ],
@@ -104,7 +104,7 @@ def test_work_is_preferred_to_the_untouched_handout(exercise):
 
 def test_a_notebook_saved_as_a_script_loses_only_the_self_check(exercise):
     source = "from grader.selfcheck import self_check\r\nx = 1\r\nself_check('q1')\r\nmy_self_check = 2"
-    assert read_submission(source.encode(), "a.py", exercise).cells[0].source == "\nx = 1\n\nmy_self_check = 2"
+    assert read_submission(source.encode(), "a.py", exercise).cells[0].source == "\r\nx = 1\r\n\r\nmy_self_check = 2"
 
 
 def test_a_script_that_opens_with_a_dict_is_not_a_notebook(exercise):
