@@ -18,6 +18,10 @@ def slack_for(values: Floats, tolerance: Tolerance) -> float:
     )
 
 
+def slacks_for(table: Floats, tolerance: Tolerance) -> list[float]:
+    return [slack_for(column, tolerance) for column in table.T]
+
+
 def same_values(actual: Floats, expected: Floats, slack: float) -> bool:
     return actual.shape == expected.shape and bool((np.abs(np.sort(actual) - np.sort(expected)) <= slack).all())
 
@@ -36,7 +40,7 @@ def identify(actual: Floats, expected: Floats, slacks: list[float]) -> tuple[Cou
 def tally(actual: Floats, expected: Floats, tolerance: Tolerance) -> tuple[Counts, Counts]:
     """How often each distinct row occurs in each table. A run of numbers is a table of one column."""
     actual, expected = (table[:, None] if table.ndim == 1 else table for table in (actual, expected))
-    ours, theirs = identify(actual, expected, [slack_for(column, tolerance) for column in expected.T])
+    ours, theirs = identify(actual, expected, slacks_for(expected, tolerance))
     size = len(ours) + len(theirs)
     return np.bincount(ours, minlength=size), np.bincount(theirs, minlength=size)
 

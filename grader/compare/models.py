@@ -33,8 +33,8 @@ def compare_models(actual: Model, expected: Model, tolerance: Tolerance) -> Prob
 def _compare_without_data(actual: Model, expected: Model) -> Problem | None:
     if expected.rows:
         return problem("models.no_data")
-    if actual.rows and not expected.fitted:  # It was only to be made, and has been fitted too.
-        expected = structs.replace(expected, settings=tuple(pair for pair in expected.settings if pair[0] != "steps"))
+    if actual.steps != expected.steps:
+        return problem("models.other_steps")
     return _compare_families(actual, expected) or _compare_settings(actual, expected)
 
 
@@ -99,8 +99,10 @@ def _compare_linear(actual: Model, expected: Model, tolerance: Tolerance) -> Pro
         return problem("models.other_weights")
     if expected.penalised and (found := _compare_settings(actual, expected)):
         return found
-    stops_early = expected.family != LINEAR and not expected.penalised
-    if stops_early and _same_fit(actual, expected, _loosened(tolerance, EARLY_STOP_RTOL)):
+    if expected.penalised and not _same_columns(actual, expected, tolerance):
+        return problem("models.other_scale")  # A penalty depends on the columns' units.
+    by_sklearn = actual.settings or expected.settings or expected.penalised  # Its penalty is on unless set off.
+    if expected.family != LINEAR and by_sklearn and _same_fit(actual, expected, _loosened(tolerance, EARLY_STOP_RTOL)):
         return None
     return problem("models.other_fit")
 
@@ -113,8 +115,7 @@ def _compare_other(actual: Model, expected: Model, tolerance: Tolerance) -> Prob
         if actual.rank == expected.rank and _same_fit(actual, expected, _loosened(tolerance, ITERATIVE_RTOL)):
             return None
         return _compare_terms(actual, expected, tolerance) or problem("models.other_fit")
-    ours, theirs = _fingerprints(actual), _fingerprints(expected)
-    if actual.rank == expected.rank and tolerance.all_close(ours, theirs):
+    if _same_columns(actual, expected, tolerance):
         return None
     return _compare_terms(actual, expected, tolerance) or problem("models.other_scale")
 
@@ -155,7 +156,7 @@ def _compare_terms(actual: Model, expected: Model, tolerance: Tolerance) -> Prob
         return _compare_ranks(actual, expected)
     if not np.allclose(unpack(actual.outcome), unpack(expected.outcome), rtol=1e-9, atol=0):
         # The rows are in another order, so only like columns can be recognised.
-        if actual.rank == expected.rank and tolerance.all_close(_fingerprints(actual), _fingerprints(expected)):
+        if _same_columns(actual, expected, tolerance):
             return None
         return _compare_ranks(actual, expected) or problem("models.other_predictor", term="")
     if not expected.is_linear:
@@ -209,14 +210,10 @@ def _basis(design: Floats) -> Floats:
     return np.asarray(vectors[:, lengths > 1e-10])
 
 
-def _fingerprints(model: Model) -> Floats:
-    """For each column, two sums that tie it to the outcome and ignore the order of the rows; sorted."""
-    design, outcome = _design(model), unpack(model.outcome)
-    if not design.size:
-        return np.empty(0)
-    link = np.abs(outcome) + 1 if len(outcome) == len(design) else np.ones(len(design))
-    spread = np.abs(design) + np.maximum(design, 0)
-    return np.concatenate([np.sort(link @ spread), np.sort((spread**2).sum(axis=0))])
+def _same_columns(actual: Model, expected: Model, tolerance: Tolerance) -> bool:
+    return actual.rank == expected.rank and tolerance.all_close(
+        unpack(actual.fingerprints), unpack(expected.fingerprints)
+    )
 
 
 def _design(model: Model) -> Floats:

@@ -26,13 +26,16 @@ class Model(Struct, frozen=True, tag=True, array_like=True):
     row_labels: bytes = b""  # The data's index, where it is numeric.
     columns: tuple[str, ...] = ()
     design: bytes = b""  # Row by row, one value for each of `columns`.
+    fingerprints: bytes = b""  # Sums that identify the columns, in whatever order they and the rows come.
     coefficients: bytes = b""
     penalised: bool = False
     settings: tuple[tuple[str, str], ...] = ()  # An estimator's options that are not at their defaults.
+    steps: str = ""  # A pipeline's earlier steps. Once it is fitted, its design speaks for them.
 
     def __post_init__(self) -> None:
         per_row = {checked_length(run) for run in (self.outcome, self.predictions, self.weights, self.row_labels)}
         kept, width = max(per_row), len(self.columns)
+        checked_length(self.fingerprints)
         cells = checked_length(self.design)
         if per_row - {0, kept} or not kept <= min(self.rows, MAX_ROWS) or not 0 <= self.rank <= 2**48 >= self.rows:
             raise ValueError("a model's rows do not agree")

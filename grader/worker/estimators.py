@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import re
 import sys
 import threading
 from typing import Any
@@ -71,9 +72,13 @@ def is_penalised(estimator: Any) -> bool:
     return bool(getattr(last, "alpha", 0))
 
 
-def settings_of(estimator: Any, *, with_steps: bool) -> tuple[tuple[str, str], ...]:
-    """The options that are not at their defaults. Once a pipeline is fitted, its data speak for its earlier steps."""
-    return tuple(sorted(_options(estimator if with_steps else final_step(estimator)).items()))
+def settings_of(estimator: Any) -> tuple[tuple[str, str], ...]:
+    """The options of its final step that are not at their defaults."""
+    return tuple(sorted(_options(final_step(estimator)).items()))
+
+
+def earlier_steps(estimator: Any) -> str:
+    return "; ".join(_describe(step) for _, step in getattr(estimator, "steps", [])[:-1])
 
 
 def _options(estimator: Any) -> dict[str, str]:
@@ -89,7 +94,7 @@ def _options(estimator: Any) -> dict[str, str]:
 def _describe(value: Any) -> str:
     if is_estimator(value):
         return f"{type(value).__name__}{sorted(_options(value).items())}"
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if isinstance(value, dict):
         return str(sorted((str(key), _describe(item)) for key, item in value.items()))
@@ -97,7 +102,7 @@ def _describe(value: Any) -> str:
         return str([_describe(item) for item in value[:1000]])
     if isinstance(value, int | float):
         return f"{value:.9g}"
-    return str(getattr(value, "__name__", value))
+    return re.sub(r" at 0x\w+", "", str(getattr(value, "__name__", value)))
 
 
 def _watch_new_estimators(base: Any) -> None:

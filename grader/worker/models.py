@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ _FAMILIES = {
 
 def record_model(obj: object) -> Model | None:
     """None for anything but a model, and for a model too broken to read."""
-    library = type(obj).__module__
+    library = str(type(obj).__module__)
+    record: Callable[[Any], Model | None]
     if library.startswith("statsmodels."):
         record = _from_statsmodels
     elif library.startswith("grader.stats."):
@@ -85,7 +87,6 @@ def _from_stats(obj: Any) -> Model | None:
         family=f"{obj.family}/{obj.link}",
         outcome=outcome,
         outcome_name=obj.outcome_name,
-        coded_outcome=bool(getattr(obj.design, "outcome_levels", None)),
         predictions=obj.fittedvalues,
         design=obj.exog,
         columns=obj.design.columns,
@@ -98,10 +99,13 @@ def _from_stats(obj: Any) -> Model | None:
 def _from_estimator(estimator: Any) -> Model:
     family, last = estimators.family_of(estimator), estimators.final_step(estimator)
     training = estimators.training_data(estimator)
-    penalised = estimators.is_penalised(estimator)
-    settings = estimators.settings_of(estimator, with_steps=training is None)
+    options: dict[str, Any] = {
+        "penalised": estimators.is_penalised(estimator),
+        "settings": estimators.settings_of(estimator),
+        "steps": estimators.earlier_steps(estimator),
+    }
     if training is None:
-        return Model(estimators.is_fitted(estimator), family, penalised=penalised, settings=settings)
+        return Model(estimators.is_fitted(estimator), family, **options)
     features, target, weights = training
     inputs = estimators.transformed(estimator, features)
     design = _numeric(inputs)
@@ -129,8 +133,7 @@ def _from_estimator(estimator: Any) -> Model:
         coefficients=coefficients,
         weights=weights,
         index=getattr(features, "index", None),
-        penalised=penalised,
-        settings=settings,
+        **options,
     )
 
 
@@ -152,6 +155,7 @@ def _model(
     if getattr(getattr(index, "dtype", None), "kind", "") != "i":
         index = None
     runs = [_per_row(values, rows) for values in (outcome, predictions, weights, index)]
+    fingerprints = _fingerprints(matrix, runs[0])
     if rows > MAX_ROWS:
         order = np.lexsort([np.arange(rows), *(run for run in runs[1::-1] if len(run))])
         runs = [run[order[:: -(-rows // MAX_ROWS)]] if len(run) else run for run in runs]
@@ -168,6 +172,7 @@ def _model(
         row_labels=pack(runs[3]),
         columns=tuple(map(str, columns)) if named else (),
         design=pack(matrix) if named and rows <= MAX_ROWS and matrix.size <= MAX_CELLS else b"",
+        fingerprints=pack(fingerprints),
         coefficients=pack(_cleaned(estimates)) if len(estimates) == width else b"",
         **facts,
     )
@@ -179,9 +184,16 @@ def _rank_and_intercept(matrix: Floats) -> tuple[int, bool]:
         return matrix.shape[1], True
     with_ones = np.column_stack([matrix, np.ones(len(matrix))])
     sizes = np.linalg.norm(with_ones, axis=0)
-    triangle = np.linalg.qr(with_ones / np.where(sizes > 0, sizes, 1), mode="r")
+    triangle = np.asarray(np.linalg.qr(with_ones / np.where(sizes > 0, sizes, 1), mode="r"))
     rank = int(np.linalg.matrix_rank(triangle[:, :-1], tol=1e-10)) if matrix.size else 0
-    return rank, rank == np.linalg.matrix_rank(triangle, tol=1e-10)
+    return rank, rank == int(np.linalg.matrix_rank(triangle, tol=1e-10))
+
+
+def _fingerprints(matrix: Floats, outcome: Floats) -> Floats:
+    """Two sums for each column, one of which ties it to the outcome. Their terms are positive, and cannot cancel."""
+    sizes = np.abs(matrix) + np.maximum(matrix, 0)
+    link = np.abs(outcome) + 1 if len(outcome) else np.ones(len(matrix))
+    return _cleaned(np.concatenate([np.sort(link @ sizes), np.sort((sizes**2).sum(axis=0))]))
 
 
 def _per_row(values: Any, rows: int) -> Floats:

@@ -12,6 +12,7 @@ from grader.evidence.floats import Floats, unpack
 from grader.evidence.models import LINEAR, Model
 
 _INTERCEPTS = ("Intercept", "const")
+_INVERSE_LINKS: dict[str, Any] = {"identity": lambda x: x, "log": np.exp, "logit": lambda x: 1 / (1 + np.exp(-x))}
 _COLUMN = re.compile(r"(?:(?:C|factor)\((?P<wrapped>\w+)[^\[]*\)|(?P<name>[^\[]+))(?:\[(?:T\.)?(?P<level>.*)\])?")
 
 
@@ -36,8 +37,7 @@ def restore_model(model: Model) -> object:
         if exog is None:
             return unpack(model.predictions).copy()
         linear = _design_for(exog, model.columns) @ params.to_numpy()
-        link = model.family.partition("/")[2]
-        inverse = {"identity": lambda x: x, "log": np.exp, "logit": lambda x: 1 / (1 + np.exp(-x))}[link]
+        inverse = _INVERSE_LINKS[model.family.partition("/")[2]]
         return pd.Series(inverse(linear), exog.index if isinstance(exog, pd.DataFrame) else None)
 
     is_intercept = params.index.isin(_INTERCEPTS)

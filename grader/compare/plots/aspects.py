@@ -1,6 +1,7 @@
 """What counts only when the author asks: labels, colours, groups, order."""
 
-from collections import Counter
+import colorsys
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from grader.compare.clouds import same_rows
 from grader.compare.plots.scene import scene_of, stacked
 from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Tolerance
+from grader.compare.tolerance import Floats, Tolerance
 from grader.evidence.floats import unpack
 from grader.evidence.plots import Bars, Boxes, Histogram, Line, Panel, Plot, Points, Smoothed
+
+_HEX = re.compile("#[0-9a-f]{6}")
 
 
 def compare_aspects(
@@ -51,9 +54,9 @@ def _compare_marks(ours: Panel, theirs: Panel, aspects: frozenset[str], toleranc
         return problem("plots.other_order")
     if aspects & {"groups", "colours"}:
         our_groups, their_groups = _groups(ours, theirs), _groups(theirs, theirs)
-        if not same_rows(*(np.array(list(g.values())).reshape(-1, 2) for g in (our_groups, their_groups)), tolerance):
+        if not same_rows(our_groups, their_groups, tolerance):
             return problem("plots.not_grouped" if len(our_groups) < len(their_groups) else "plots.other_groups")
-    if "colours" in aspects and not _colours(theirs) <= _colours(ours):
+    if "colours" in aspects and not all(_has_colour(ours, colour) for colour in _colours(theirs)):
         return problem("plots.other_colours")
     if "limits" in aspects:
         for name, our_axis, their_axis in (("x", ours.x, theirs.x), ("y", ours.y, theirs.y)):
@@ -76,15 +79,31 @@ def _colours(panel: Panel) -> set[str]:
     return {layer.colour for layer in panel.layers}
 
 
-def _groups(panel: Panel, expected: Panel) -> dict[str, tuple[float, float]]:
+def _has_colour(panel: Panel, wanted: str) -> bool:
+    """seaborn takes a quarter of the saturation out of the colour that it is given."""
+    colours = _colours(panel)
+    if wanted in colours or not _HEX.fullmatch(wanted):
+        return wanted in colours
+    hue, lightness, saturation = _hls(wanted)
+    return any(
+        abs((h - hue + 0.5) % 1 - 0.5) < 0.01
+        and abs(light - lightness) < 0.01
+        and abs(s - saturation) < 0.26 * max(s, saturation)
+        for h, light, s in map(_hls, filter(_HEX.fullmatch, colours))
+    )
+
+
+def _hls(colour: str) -> tuple[float, float, float]:
+    return colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour[1:])))
+
+
+def _groups(panel: Panel, expected: Panel) -> Floats:
     """For each colour of the expected plot's main kind of mark, how many values it has and their total."""
     drawn = set(map(type, expected.layers))
     main = next((kind for kind in (Histogram, Boxes, Bars, Smoothed, Points) if kind in drawn), Line)
     field = {Histogram: "data", Smoothed: "data", Boxes: "medians", Bars: "heights"}.get(main, "y")
-    counts: Counter[str] = Counter()
-    totals: dict[str, float] = {}
+    groups: dict[str, Floats] = {}
     for layer in panel.layers:
         if type(layer) is main and (values := unpack(getattr(layer, field))).any():
-            counts[layer.colour] += np.count_nonzero(values)
-            totals[layer.colour] = totals.get(layer.colour, 0) + float(values.sum())
-    return {colour: (counts[colour], totals[colour]) for colour in counts}
+            groups[layer.colour] = groups.get(layer.colour, 0) + np.array([np.count_nonzero(values), values.sum()])
+    return np.array(list(groups.values())).reshape(-1, 2)

@@ -1,10 +1,12 @@
 """Bar charts, box plots, pies and heat maps: the same numbers, under the same names, in any order."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from grader.compare.clouds import is_part, same_rows
+from grader.compare.clouds import identify, is_part, same_rows, slacks_for
 from grader.compare.plots.distributions import is_histogram_of
-from grader.compare.plots.scene import Scene, named_positions, nearest, same_categories, stacked
+from grader.compare.plots.scene import UNSEEN, Scene, named_positions, nearest, same_categories, stacked
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
 from grader.evidence.floats import unpack
@@ -19,6 +21,8 @@ def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid:
         return problem("plots.wrong_kind", drawn="histogram")
     bars = stacked(actual.bars, 3)
     ours, theirs = _heights(bars), _heights(wanted)
+    if (theirs[:, 1] % 1).any():  # Counts are exact, but a mean that was rounded draws the same bar.
+        tolerance = replace(tolerance, atol=tolerance.atol + UNSEEN * np.abs(theirs[:, 1]).max())
     for candidate in (ours, _heights(_totals(bars))):  # Stacked parts still make the same bar.
         if same_rows(candidate[:, 1:], theirs[:, 1:], tolerance):
             return None if overlaid else _compare_names(candidate, actual, theirs, expected, tolerance)
@@ -30,14 +34,14 @@ def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid:
         if len(ours) > 3 * max(len(theirs), 5):
             return problem("plots.bar_for_each_row")
         return problem("plots.other_groups")
-    if same_rows(ours[:, 1] / ours[:, 1].sum(), theirs[:, 1] / theirs[:, 1].sum(), tolerance):
+    if same_rows(ours[:, 1] / ours[:, 1].sum(), theirs[:, 1] / theirs[:, 1].sum(), Tolerance()):
         return problem("plots.bars_scaled")
     return problem("plots.other_heights")
 
 
 def _heights(bars: Floats) -> Floats:
     """The position and height of each bar that can be seen."""
-    return bars[bars[:, 2] != 0][:, [0, 2]]
+    return np.compress(bars[:, 2] != 0, bars[:, [0, 2]], axis=0)
 
 
 def _totals(bars: Floats) -> Floats:
@@ -67,10 +71,14 @@ def _compare_names(
     """The right numbers under each other's names are wrong. Other names, or none, are only labels."""
     if same_categories(actual.across, expected.across):
         levels = named_positions(expected.across)
-        ours, theirs = (np.column_stack([nearest(table[:, 0], levels), table[:, 1:]]) for table in (ours, theirs))
-    elif not same_rows(ours[:, 0], theirs[:, 0], tolerance) or _is_numbering(theirs[:, 0]):
+    elif same_rows(ours[:, 0], theirs[:, 0], Tolerance()) and not _is_numbering(theirs[:, 0]):
+        levels = np.unique(theirs[:, 0])
+    else:
         return None
-    return None if same_rows(ours, theirs, tolerance) else problem("plots.mislabelled")
+    our_kinds, their_kinds = identify(ours[:, 1:], theirs[:, 1:], slacks_for(theirs[:, 1:], tolerance))
+    found = sorted(zip(nearest(ours[:, 0], levels), our_kinds, strict=True))
+    wanted = sorted(zip(nearest(theirs[:, 0], levels), their_kinds, strict=True))
+    return None if found == wanted else problem("plots.mislabelled")
 
 
 def _is_numbering(positions: Floats) -> bool:

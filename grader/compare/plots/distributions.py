@@ -120,7 +120,8 @@ def compare_smoothed(actual: Scene, expected: Scene, tolerance: Tolerance, overl
         for scene in (actual, expected)
     )
     if not len(ours):
-        return problem("plots.missing", kind=missing.kind)
+        is_other_curve = actual.curves and missing.kind == "density"
+        return problem("plots.other_line") if is_other_curve else problem("plots.missing", kind=missing.kind)
     if same_rows(ours, theirs, tolerance):
         return problem("plots.other_groups")
     return _name_data_mistake(ours, theirs, tolerance)

@@ -6,12 +6,11 @@ import numpy as np
 
 from grader.compare.clouds import is_part, same_rows, same_values, slack_for
 from grader.compare.plots.distributions import is_density_of
-from grader.compare.plots.scene import MAX_TRIES, Scene, pair_off, stacked
+from grader.compare.plots.scene import MAX_TRIES, UNSEEN, Scene, pair_off, stacked
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
 from grader.evidence.plots import Axis
 
-UNSEEN = 1e-3  # This share of an axis is under a pixel, so a line from rounded coefficients is still the line.
 SAMPLING = 1e-2  # The share of an axis by which one smooth curve may differ when it is sampled at other places.
 MANY_SEGMENTS = 10  # More upright or level pieces than this are residuals or intervals, whose ends matter.
 
@@ -77,18 +76,21 @@ def _span(axis: Axis) -> float:
     return abs(axis.limits[1] - axis.limits[0])
 
 
+def _x_slack(curve: Floats, expected: Scene, tolerance: Tolerance) -> float:
+    """pandas draws a monthly series at the start of each month, wherever in the month its dates lie."""
+    period = np.diff(np.sort(curve[:, 0])).max() - 1e-6 if expected.x.scale == "date" else 0
+    return max(float(period), slack_for(curve[:, 0], tolerance))
+
+
 def _same_curve(ours: Floats, theirs: Floats, expected: Scene, tolerance: Tolerance) -> bool:
     if _is_zigzag(ours) and not _is_zigzag(theirs) and not expected.x.names:
         return False
     if same_rows(ours, theirs, tolerance):
         return True
     ours, theirs = _sorted(ours), _sorted(theirs)
-    if ours.shape == theirs.shape:
-        # pandas draws a monthly series at the start of each month, wherever in it the date lies.
-        x_slack = np.diff(theirs[:, 0]).max(initial=0) if expected.x.scale == "date" else 0
-        if (np.abs(ours[:, 0] - theirs[:, 0]) <= x_slack + slack_for(theirs[:, 0], tolerance)).all():
-            y_slack = UNSEEN * _span(expected.y) if _is_smooth(theirs) else slack_for(theirs[:, 1], tolerance)
-            return bool((np.abs(ours[:, 1] - theirs[:, 1]) <= y_slack).all())
+    if len(ours) == len(theirs) and same_values(ours[:, 0], theirs[:, 0], _x_slack(theirs, expected, tolerance)):
+        y_slack = UNSEEN * _span(expected.y) if _is_smooth(theirs) else slack_for(theirs[:, 1], tolerance)
+        return bool((np.abs(ours[:, 1] - theirs[:, 1]) <= y_slack).all())
     sparse, dense = sorted([ours, theirs], key=len)
     if not _is_smooth(dense):
         return False
@@ -114,7 +116,8 @@ def _name_curve_mistake(
         if is_part(curve, wanted, tolerance):
             return problem("plots.some_rows")
     right_x, right_y = (
-        same_values(spare[0][:, at], wanted[:, at], slack_for(wanted[:, at], tolerance)) for at in (0, 1)
+        same_values(spare[0][:, at], wanted[:, at], slack)
+        for at, slack in enumerate([_x_slack(wanted, expected, tolerance), slack_for(wanted[:, 1], tolerance)])
     )
     if right_x != right_y and not _is_smooth(wanted):
         return problem("plots.other_variable", axis="y" if right_x else "x")
@@ -142,7 +145,7 @@ def _compare_straights(actual: Scene, expected: Scene, tolerance: Tolerance) -> 
 
 
 def _with_length(segments: Floats) -> Floats:
-    return segments[(segments[:, :2] != segments[:, 2:]).any(axis=1)]
+    return np.compress((segments[:, :2] != segments[:, 2:]).any(axis=1), segments, axis=0)
 
 
 def _undirected(segments: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grader.compare.clouds import identify, is_part, same_rows, same_values, slack_for, tally
+from grader.compare.clouds import identify, is_part, same_rows, same_values, slacks_for, tally
 from grader.compare.plots.scene import Scene, named_positions, nearest, same_categories, stacked, transposed
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
@@ -16,7 +16,8 @@ def compare_points(actual: Scene, expected: Scene, tolerance: Tolerance, overlai
     wanted = _off_the_lines(expected.points, expected, tolerance)
     layers = _off_the_lines(actual.points, expected, tolerance)
     if not wanted:
-        return problem("plots.extra", kind="points") if not overlaid and _not_rugs(layers, expected) else None
+        strays = _not_rugs(_off_the_lines(layers, actual, tolerance), expected)
+        return problem("plots.extra", kind="points") if strays and not overlaid else None
     if not layers:
         return problem("plots.missing", kind="points")
     ours, theirs = stacked(layers, 2), stacked(wanted, 2)
@@ -38,16 +39,16 @@ def _inside(layers: list[Floats], table: Floats, tolerance: Tolerance) -> list[b
     """For each layer, whether all its points are in the table."""
     if not layers or not len(table):
         return [False] * len(layers)
-    ours, theirs = identify(stacked(layers, 2), table, [slack_for(column, tolerance) for column in table.T])
+    ours, theirs = identify(stacked(layers, 2), table, slacks_for(table, tolerance))
     starts = np.cumsum([0, *map(len, layers[:-1])])
     return list(np.logical_and.reduceat(np.isin(ours, theirs), starts))
 
 
-def _off_the_lines(layers: list[Floats], expected: Scene, tolerance: Tolerance) -> list[Floats]:
+def _off_the_lines(layers: list[Floats], scene: Scene, tolerance: Tolerance) -> list[Floats]:
     """Markers on the vertices of a line are that line's style. The ends of many segments, as of residuals, are not."""
-    lines = stacked(expected.vertices, 2)
-    if sum(map(len, expected.straights)) > MAX_STRIPS:
-        lines = stacked(expected.curves, 2)
+    lines = stacked(scene.vertices, 2)
+    if sum(map(len, scene.straights)) > MAX_STRIPS:
+        lines = stacked(scene.curves, 2)
     return [layer for layer, inside in zip(layers, _inside(layers, lines, tolerance), strict=True) if not inside]
 
 
@@ -60,7 +61,7 @@ def _not_rugs(layers: list[Floats], expected: Scene) -> list[Floats]:
 def _covers(ours: Floats, wanted: list[Floats], tolerance: Tolerance) -> bool:
     """Whether the same places are marked. Drawing a point again, as `regplot` over `scatter` does, changes nothing."""
     theirs = stacked(wanted, 2)
-    our_kinds, their_kinds = identify(ours, theirs, [slack_for(column, tolerance) for column in theirs.T])
+    our_kinds, their_kinds = identify(ours, theirs, slacks_for(theirs, tolerance))
     return len(ours) >= max(map(len, wanted)) and np.array_equal(np.unique(our_kinds), np.unique(their_kinds))
 
 
@@ -112,7 +113,7 @@ def _name_mistake(ours: Floats, actual: Scene, theirs: Floats, expected: Scene, 
         return problem("plots.some_rows")
     if not their_counts[our_counts == 0].any():
         return problem("plots.extra_points")
-    slacks = [slack_for(column, tolerance) for column in theirs.T]
+    slacks = slacks_for(theirs, tolerance)
     right_x, right_y = (same_values(ours[:, at], theirs[:, at], slacks[at]) for at in (0, 1))
     if right_x and right_y:
         return problem("plots.pairs_broken")

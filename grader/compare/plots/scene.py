@@ -23,6 +23,7 @@ from grader.evidence.plots import (
     Smoothed,
 )
 
+UNSEEN = 1e-3  # This share of an axis is under a pixel, so a line from rounded coefficients is still the line.
 MAX_TRIES = 64  # Candidates tried for each thing sought, nearest first, which bounds the time that pairing takes.
 Ours = TypeVar("Ours")
 Theirs = TypeVar("Theirs")
@@ -53,7 +54,7 @@ class Scene:
     @property
     def kinds(self) -> list[str]:
         """What it draws, with what would give the plot its name first."""
-        present = {
+        present: dict[str, Sequence[object]] = {
             "histogram": self.histograms,
             "boxes": self.boxes,
             "bars": self.bars,
@@ -213,7 +214,7 @@ def pair_off(
     for wanted in theirs:
         order = np.argsort(np.abs(sizes - size(wanted)), kind="stable")
         order = order[free[order]]
-        place = next((place for place in order[:MAX_TRIES] if same(ours[place], wanted)), None)
+        place = next((place for place in order[:MAX_TRIES].tolist() if same(ours[place], wanted)), None)
         if place is None:
             return pairs, wanted, [ours[place] for place in order]
         free[place] = False

@@ -70,8 +70,9 @@ def _line(ax: Any, line: Any) -> Iterator[AnyLayer]:
         y = np.array(ax.get_ylim())
     elif line.get_transform() != ax.transData:
         return
-    elif len(x) and hasattr(line.get_xdata()[0], "to_timestamp"):  # pandas plots a time series by period number.
-        x = sys.modules["matplotlib.dates"].date2num([period.to_timestamp() for period in line.get_xdata()])
+    if getattr(ax, "freq", None):  # pandas plots a time series by period number.
+        periods = sys.modules["pandas"].PeriodIndex.from_ordinals(x.astype(int), freq=ax.freq)
+        x = sys.modules["matplotlib.dates"].date2num(periods.to_timestamp())
     if line.get_marker() not in _NO_STYLE:
         yield from points(x, y, [line.get_markerfacecolor() if line.get_fillstyle() != "none" else colour])
     if line.get_linestyle() not in _NO_STYLE and line.get_linewidth():

@@ -23,7 +23,7 @@ from grader.evidence.plots import (
 )
 from grader.worker.plots import ggplot
 from grader.worker.plots.artists import read_layers
-from grader.worker.plots.layers import quietly
+from grader.worker.plots.layers import MARGIN, quietly
 
 MANY_LAYERS = 100  # A loop that draws one mark at a time makes more than this.
 IMAGE_SIZE = 900  # Pixels, along the longer side.
@@ -32,7 +32,7 @@ MAX_TEXT = 200
 
 def read_plot(figure: Any, axes: Sequence[Any] | None = None) -> Plot:
     """The whole figure, or only these axes. What lies past the limits on size is left out."""
-    axes = [ax for ax in (figure.axes if axes is None else axes) if not hasattr(ax, "_colorbar") and ax.get_visible()]
+    axes = [ax for ax in (figure.axes if axes is None else axes) if _is_panel(ax)]
     panels: list[Panel] = []
     layers_left, numbers_left = MAX_LAYERS, MAX_NUMBERS
     for ax in axes[:MAX_PANELS]:
@@ -47,6 +47,10 @@ def read_plot(figure: Any, axes: Sequence[Any] | None = None) -> Plot:
             panels.append(ggplot.in_data_units(ax, Panel(tuple(kept), x, y, title[:MAX_TEXT])))
     title = figure.get_suptitle() or next(filter(None, map(ggplot.title_of, axes)), "")
     return Plot(tuple(panels), title[:MAX_TEXT], _legend(figure, axes))
+
+
+def _is_panel(ax: Any) -> bool:
+    return bool(ax.get_visible()) and not hasattr(ax, "_colorbar") and not hasattr(ax, MARGIN)
 
 
 def render(figure: Any) -> bytes:

@@ -93,9 +93,11 @@ def _histogram(layer: Any, colour: str, rows: Any, bins: Any, flipped: bool) -> 
     heights = floats(bins["ymax"] - bins["ymin"] if "ymax" in bins else bins["y"])
     scale = next((name for name in ("count", "density") if np.allclose(heights, floats(bins[name]))), None)
     scale = scale or ("percent" if heights.sum() > 1.001 else "proportion")
-    centres, widths = floats(bins["x"]), floats(bins["width"])
-    edges = np.append(centres - widths / 2, centres[-1] + widths[-1] / 2)
-    edges[[0, -1]] = min(edges[0], rows["x"].min()), max(edges[-1], rows["x"].max())  # Dodging shifts the bars.
+    centres = np.sort(floats(bins["x"]))
+    half = np.ptp(centres) / (len(centres) - 1) / 2 if len(centres) > 1 else np.ptp(rows["x"])
+    edges = np.append(centres - half, centres[-1] + half)
+    if isinstance(breaks := layer.stat.params["breaks"], list | tuple | np.ndarray) and np.ptp(np.diff(breaks)) > 0:
+        edges = floats(breaks)
     options = {"scale": scale, "bins": layer._grader_bins, "horizontal": flipped}
     return layers.histogram(colour, rows["x"], edges, rows.get("weight"), **options)
 

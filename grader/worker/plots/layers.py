@@ -16,6 +16,7 @@ from grader.evidence.floats import Floats, is_usable, pack
 from grader.evidence.plots import MAX_RUN, AnyLayer, Boxes, Histogram, Points, Smoothed
 
 CLAIM = "_grader_layers"
+MARGIN = "_grader_margin"  # On an Axes that is no panel of its own.
 MAX_COLOURS = 32  # More are a gradient, not groups.
 
 Described = Iterable[tuple[Any, Sequence[AnyLayer]]]  # Axes, each with layers that a call drew on it.

@@ -31,8 +31,16 @@ def hook_seaborn(patches: Patches, module: Any) -> None:
     patches.wrap(distributions, "plot_univariate_histogram", _claimed_by(_histplot, _seaborn_axes))
     patches.wrap(distributions, "plot_univariate_density", _claimed_by(_kdeplot, _seaborn_axes))
     patches.wrap(categorical, "plot_violins", _claimed_by(_seaborn_violins, _seaborn_axes))
+    patches.wrap(module.JointGrid, "__init__", _mark_margins)
     # seaborn adds error bars unasked, from a bootstrap.
     patches.wrap(categorical, "plot_errorbars", _claimed_by(lambda given, result: (), lambda given: [given["ax"]]))
+
+
+def _mark_margins(original: Any, grid: Any, *args: Any, **kwargs: Any) -> None:
+    """The small plots along the edges of a joint plot are decoration, as a rug is."""
+    original(grid, *args, **kwargs)
+    for ax in (grid.ax_marg_x, grid.ax_marg_y):
+        setattr(ax, layers.MARGIN, True)
 
 
 def _claimed_by(
