@@ -5,6 +5,7 @@ import sys
 import typer
 
 from grader.cli.adjust import adjust, mark, override
+from grader.cli.check import check
 from grader.cli.course import course
 from grader.cli.export import export
 from grader.cli.grade import grade
@@ -20,6 +21,7 @@ def _about() -> None:
     """Grade statistics and data science exercises."""
 
 
+app.command()(check)
 app.command()(grade)
 app.command()(adjust)
 app.command()(override)

@@ -16,6 +16,15 @@ class Tolerance:
     noise: float = 0.0  # An expected value this small is rounding noise, and equals any other as small.
     rounded: bool = False  # Agreement to two significant digits is enough.
 
+    @property
+    def keeps_integers_exact(self) -> bool:
+        """True unless the author has loosened it."""
+        return self.rtol <= Tolerance.rtol and not self.atol and not self.rounded
+
+    def for_whole_numbers(self) -> "Tolerance":
+        """For a float that stands for an integer, such as a mean times a count."""
+        return Tolerance(rtol=min(self.rtol, 1e-14), noise=self.noise)
+
     def close(self, actual: float, expected: float) -> bool:
         if math.isfinite(actual) and math.isfinite(expected) and not self.rounded:
             return bool(self._within(actual, expected))

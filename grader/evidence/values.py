@@ -59,17 +59,20 @@ class Vector(Struct, frozen=True, array_like=True):
     def __len__(self) -> int:
         return len(self.data) // 8
 
+    def __bool__(self) -> bool:
+        return True
+
 
 class Labels(Struct, frozen=True, array_like=True):
     """An index, one vector a level. No levels stands for the row numbers 0, 1, 2, ..."""
 
     length: Count
     levels: Annotated[tuple[Vector, ...], Meta(max_length=32)] = ()
-    named: bool = False
+    names: tuple[str, ...] = ()  # Empty when no level has a name.
 
     def __post_init__(self) -> None:
-        if any(len(level) != self.length for level in self.levels):
-            raise ValueError("an index's levels differ in length")
+        if any(len(level) != self.length for level in self.levels) or len(self.names) not in (0, len(self.levels)):
+            raise ValueError("an index's levels do not fit it")
 
 
 class Array(Tagged, frozen=True):
@@ -131,7 +134,7 @@ class Mapping(Tagged, frozen=True):
 
 class Function(Tagged, frozen=True):
     name: str
-    is_method: bool = False
+    from_library: bool = False
     parameters: tuple[str, ...] = ()
 
 
@@ -139,7 +142,7 @@ class Opaque(Tagged, frozen=True):
     """A value whose content was not recorded: an unknown class, an iterator, or something past the size limit."""
 
     kind: str
-    shape: Shape | None = None
+    shape: Shape | None = None  # Given when it was too large, and empty when it is not an array or table.
 
 
 Value = Scalar | Array | Series | Table | Items | Mapping | Function | Opaque | Model | Plot

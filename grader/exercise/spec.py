@@ -14,10 +14,11 @@ class Code:
     source: str
     line: int = 1
     cell: int | None = None
+    given: int = 0  # How many of its first lines come from the starter, and do not stand in the block.
 
     def place(self, line: int = 1) -> int | str:
         """Where one of its lines is, for an author's error."""
-        line += self.line - 1
+        line = self.line - 1 + (max(line, self.given + 1) if self.given else line)
         return line if self.cell is None else f"cell {self.cell}, line {line}"
 
 
@@ -73,6 +74,10 @@ class Exercise:
     memory: int = 1024
     twins: Twins = field(default_factory=Twins)
     personal: bool = False  # Each student has their own data.
+
+    @property
+    def has_hidden_checks(self) -> bool:
+        return any(check.hidden for question in self.questions for check in question.checks)
 
     @property
     def max_score(self) -> float:

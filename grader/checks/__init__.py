@@ -1,0 +1,1 @@
+"""Checks as lazy data: the chains that authors write, and the rules that they build."""

@@ -1,0 +1,49 @@
+"""`grader check`: one submission, with its feedback."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_EXIT_STATUS = {"passed": 0, "failed": 1, "ungraded": 2}
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    html = "html"
+    markdown = "markdown"
+
+
+def check(
+    exercise: Annotated[Path, typer.Argument(help="The exercise's .md or .ipynb file.")],
+    submission: Annotated[str, typer.Argument(help="A .py or .ipynb file, or - for standard input.")],
+    format: Annotated[Format, typer.Option(help="How to write the feedback.")] = Format.text,
+    student: Annotated[str | None, typer.Option(help="Whose data to use, when each student has their own.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Leave out the hidden checks.")] = False,
+) -> None:
+    """Grade one submission. Exits with 0 if it passes, 1 if it fails, 2 if it could not be graded."""
+    from grader import load
+    from grader.sandbox import Sandbox
+
+    with Sandbox(allow_unconfined=True) as sandbox:
+        grader = load(exercise, sandbox=sandbox)
+
+        import msgspec
+
+        from grader.report.feedback import render_feedback
+        from grader.submission import grade_file
+
+        content = sys.stdin.buffer.read() if submission == "-" else Path(submission).read_bytes()
+        name = "answer.py" if submission == "-" else Path(submission).name
+        result = grade_file(grader, content, name, student=student, hidden=not public)
+        if format is Format.json:
+            print(msgspec.json.encode(result).decode())
+        else:
+            layout = "page" if format is Format.html else "text" if format is Format.text else "markdown"
+            print(render_feedback(grader.wording, result, layout, title=grader.exercise.title).rstrip())  # type: ignore[arg-type]
+    if result.fault:
+        print(f"grader: {result.fault}", file=sys.stderr)
+    raise typer.Exit(_EXIT_STATUS[result.status])

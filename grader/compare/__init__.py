@@ -1,0 +1,1 @@
+"""Comparers: two recorded values in, the first discrepancy out, as data."""

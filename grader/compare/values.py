@@ -1,0 +1,172 @@
+"""Compares any two recorded values, from coarse to fine: kind, then shape, then content."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.compare import tables, vectors
+from grader.compare.problem import Problem, problem
+from grader.compare.shapes import as_array, as_series, describe, items_of, only_element
+from grader.compare.tolerance import Tolerance
+from grader.evidence import values as v
+from grader.evidence.models import Model
+from grader.evidence.plots import Plot
+
+_DIFFERS = problem("values.differs")
+_MAX_UNPAIRED = 200
+
+
+@dataclass(frozen=True)
+class Standard:
+    """How alike two values must be."""
+
+    tolerance: Tolerance = Tolerance()  # noqa: RUF009 (it is frozen)
+    ordered: bool = False  # The rows of a Series or DataFrame must come in the solution's order.
+    same_type: bool = False
+    aspects: frozenset[str] = frozenset()  # Of a plot, beyond what it draws.
+    overlaid: bool = False  # A plot may hold other questions' plots too.
+
+
+def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem | None:
+    if isinstance(actual, v.Number) and isinstance(expected, v.Number):
+        return None if _same_number(actual.value, expected.value, standard.tolerance) else _DIFFERS
+    if standard.same_type and describe(actual) != describe(expected):
+        return _wrong_kind(actual, expected)
+    match expected:
+        case v.Nothing() | v.Flag() | v.Number() | v.Text() | v.Atom():
+            return _compare_scalar(actual, expected, standard)
+        case v.Items("set"):
+            return _compare_sets(actual, expected, standard)
+        case v.Array() | v.Items():
+            return _compare_sequences(actual, expected, standard)
+        case v.Series():
+            return _compare_with_series(actual, expected, standard)
+        case v.Table():
+            if isinstance(actual, v.Series) and actual.name and not tables.is_row_numbers(actual.index):
+                actual = v.Table(actual.index, (v.Text(actual.name),), (actual.values,))
+            if isinstance(actual, v.Table):
+                return tables.compare_tables(actual, expected, standard.tolerance, standard.ordered)
+        case v.Mapping():
+            return _compare_mappings(actual, expected, standard)
+        case v.Function() if isinstance(actual, v.Function):
+            return None if actual.name == expected.name or not expected.from_library else _DIFFERS
+        case Model() if isinstance(actual, Model):
+            from grader.compare.models import compare_models
+
+            return compare_models(actual, expected, standard.tolerance)
+        case Plot() if isinstance(actual, Plot):
+            from grader.compare.plots import compare_plots
+
+            return compare_plots(
+                actual, expected, standard.tolerance, aspects=standard.aspects, overlaid=standard.overlaid
+            )
+    return _wrong_kind(actual, expected)
+
+
+def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
+    if isinstance(actual, v.Function) and not isinstance(expected, v.Function):
+        return problem("values.not_called", name=actual.name[:60])
+    if isinstance(actual, v.Opaque) and actual.shape is not None and describe(actual) == describe(expected):
+        return problem("values.too_large")
+    return problem("values.kind", actual=describe(actual), expected=describe(expected))
+
+
+def _same_number(actual: float, expected: float, tolerance: Tolerance) -> bool:
+    if isinstance(expected, int) and tolerance.keeps_integers_exact:
+        return actual == expected if isinstance(actual, int) else tolerance.for_whole_numbers().close(actual, expected)
+    return tolerance.close(actual, expected)
+
+
+def _compare_scalar(actual: v.Value, expected: v.Scalar, standard: Standard) -> Problem | None:
+    if (element := only_element(actual)) is not None:
+        return compare(element, expected, standard)
+    if type(actual) is not type(expected):
+        return _wrong_kind(actual, expected)
+    if isinstance(actual, v.Text) and isinstance(expected, v.Text) and actual != expected:
+        if "~" in expected.value:
+            from grader.compare.formulas import same_formula
+
+            return None if same_formula(actual.value, expected.value) else _DIFFERS
+        is_close = actual.value.casefold().split() == expected.value.casefold().split()
+        return problem("values.spelling") if is_close else _DIFFERS
+    return None if actual == expected else _DIFFERS
+
+
+def _compare_sequences(actual: v.Value, expected: v.Array | v.Items, standard: Standard) -> Problem | None:
+    if isinstance(expected, v.Array) and expected.container == "array" and isinstance(actual, v.Scalar):
+        element = only_element(expected)
+        return _wrong_kind(actual, expected) if element is None else compare(actual, element, standard)
+    container = getattr(actual, "container", "array" if isinstance(actual, v.Series | v.Table) else None)
+    if container in (None, "set") or (container == "tuple") != (expected.container == "tuple"):
+        return _wrong_kind(actual, expected)
+    given, wanted = as_array(actual), as_array(expected)
+    if given and wanted and (given.shape != wanted.shape or isinstance(expected, v.Array)):
+        return _compare_arrays(given, wanted, standard.tolerance)
+    items, wanted_items = items_of(actual), items_of(expected)
+    if items is None or wanted_items is None:
+        return _wrong_kind(actual, expected)
+    if len(items) != len(wanted_items):
+        return problem("values.length", count=len(items), too_many=len(items) > len(wanted_items))
+    wrong = sum(compare(one, other, standard) is not None for one, other in zip(items, wanted_items, strict=True))
+    if wrong and given and wanted and _is_reordering(given.values, wanted.values, standard.tolerance):
+        return problem("values.order")
+    return problem("values.elements", every=wrong == len(items), column="") if wrong else None
+
+
+def _compare_arrays(actual: v.Array, expected: v.Array, tolerance: Tolerance) -> Problem | None:
+    if actual.shape != expected.shape:
+        if len(actual.shape) == len(expected.shape) == 1:
+            return problem("values.length", count=actual.shape[0], too_many=actual.shape > expected.shape)
+        return problem("values.shape", shape=actual.shape)
+    wrong = vectors.count_differences(actual.values, expected.values, tolerance)
+    if wrong and _is_reordering(actual.values, expected.values, tolerance):
+        return problem("values.order")
+    return problem("values.elements", every=wrong == len(expected.values), column="") if wrong else None
+
+
+def _is_reordering(actual: v.Vector, expected: v.Vector, tolerance: Tolerance) -> bool:
+    left, right = (np.argsort(rank) for rank in vectors.ranks(actual, expected))
+    return not vectors.count_differences(vectors.take(actual, left), vectors.take(expected, right), tolerance)
+
+
+def _compare_with_series(actual: v.Value, expected: v.Series, standard: Standard) -> Problem | None:
+    if (series := as_series(actual, like=expected)) is not None:
+        return tables.compare_series(series, expected, standard.tolerance, standard.ordered)
+    if isinstance(actual, v.Table):
+        return _wrong_kind(actual, expected)
+    found = _compare_sequences(actual, v.Array("array", (len(expected.values),), expected.values), standard)
+    return _wrong_kind(actual, expected) if found and found.key == "values.kind" else found
+
+
+def _compare_sets(actual: v.Value, expected: v.Items, standard: Standard) -> Problem | None:
+    if not isinstance(actual, v.Items) or actual.container != "set":
+        return _wrong_kind(actual, expected)
+    if len(actual.items) != len(expected.items):
+        return problem("values.length", count=len(actual.items), too_many=len(actual.items) > len(expected.items))
+    spare, unpaired = list(set(actual.items) - set(expected.items)), set(expected.items) - set(actual.items)
+    if len(unpaired) > _MAX_UNPAIRED:
+        given, wanted = vectors.from_scalars(actual.items), vectors.from_scalars(expected.items)
+        return None if given and wanted and _is_reordering(given, wanted, standard.tolerance) else _DIFFERS
+    for item in unpaired:
+        partner = next((other for other in spare if compare(other, item, standard) is None), None)
+        if partner is None:
+            return problem("values.elements", every=False, column="")
+        spare.remove(partner)
+    return None
+
+
+def _compare_mappings(actual: v.Value, expected: v.Mapping, standard: Standard) -> Problem | None:
+    if isinstance(actual, v.Series) and len(actual.index.levels) == 1 and len(actual.values) == len(expected.keys):
+        positions = range(len(actual.values))
+        keys, items = (
+            tuple(vectors.element(side, at) for at in positions) for side in (*actual.index.levels, actual.values)
+        )
+        actual = v.Mapping("dict", keys, items)
+    if not isinstance(actual, v.Mapping) or (actual.kind == "dict") != (expected.kind == "dict"):
+        return _wrong_kind(actual, expected)
+    given = dict(zip(actual.keys, actual.items, strict=True))
+    if given.keys() != set(expected.keys):
+        return problem("values.keys")
+    pairs = zip(expected.keys, expected.items, strict=True)
+    wrong = sum(compare(given[key], item, standard) is not None for key, item in pairs)
+    return problem("values.elements", every=wrong == len(given), column="") if wrong else None

@@ -1,0 +1,67 @@
+"""Slips that can be worked out from the right value alone, without running any code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from grader.compare import vectors
+from grader.compare.shapes import as_array
+from grader.compare.tolerance import Floats
+from grader.evidence import values as v
+from grader.evidence.restore import numbers
+
+_MAX_VALUES = 100_000
+
+
+@dataclass(frozen=True)
+class Slip:
+    key: str
+    change: Callable[[Floats], Floats]
+    within: tuple[float, float] = (-np.inf, np.inf)  # The right values for which anyone would make it.
+
+    def fits(self, value: v.Value) -> bool:
+        floats = _floats(value)
+        return floats is not None and bool(((floats >= self.within[0]) & (floats <= self.within[1])).all())
+
+    def apply(self, value: v.Value | None) -> v.Value | None:
+        floats = _floats(value)
+        if floats is None:
+            return None
+        with np.errstate(all="ignore"):
+            changed = v.Vector("float", self.change(floats).tobytes())
+        if isinstance(value, v.Series):
+            return msgspec.structs.replace(value, values=changed)
+        return vectors.element(changed, 0) if isinstance(value, v.Number) else v.Array("array", floats.shape, changed)
+
+
+_COMPLEMENT = Slip("mistakes.complement", lambda x: 1 - x, (0, 1))
+_PERCENT = Slip("mistakes.percent", lambda x: 100 * x, (-1, 1))
+_PROPORTION = Slip("mistakes.proportion", lambda x: x / 100, (0, 100))
+_LEFT_OVER_PERCENT = Slip("mistakes.complement", lambda x: 100 - 100 * x, (0, 1))
+_LEFT_OF_100 = Slip("mistakes.complement", lambda x: 100 - x, (1, 100))
+LIKELY = (_COMPLEMENT, _PERCENT)
+LAST_RESORT = (
+    Slip("mistakes.sign", lambda x: -x),
+    Slip("mistakes.inverted", lambda x: 1 / x),
+    Slip("mistakes.no_root", np.square, (0, np.inf)),
+    Slip("mistakes.no_square", np.sqrt, (0, np.inf)),
+    _PROPORTION,
+    _LEFT_OVER_PERCENT,
+    _LEFT_OF_100,
+)
+
+
+def restatements(value: v.Value) -> list[v.Value]:
+    """The same share as a percentage or a proportion, and what is left of the whole."""
+    slips = (_COMPLEMENT, _PERCENT, _PROPORTION, _LEFT_OVER_PERCENT, _LEFT_OF_100)
+    return [restated for slip in slips if slip.fits(value) and (restated := slip.apply(value)) is not None]
+
+
+def _floats(value: v.Value | None) -> Floats | None:
+    if isinstance(value, v.Number):
+        return np.array([value.value], float)
+    array = as_array(value) if value is not None and not isinstance(value, v.Table) else None
+    is_usable = array and len(array.shape) == 1 and array.values.kind == "float" and len(array.values) < _MAX_VALUES
+    return numbers(array.values) if array and is_usable else None

@@ -1,0 +1,76 @@
+"""What one run of code left behind. All of it is untrusted."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from grader.evidence.requests import Step
+from grader.evidence.values import Value
+
+Short = Annotated[str, Meta(max_length=1000)]
+Site = tuple[int, int, int]  # A place in the source: cell from 0, line from 1, column.
+SETUP = -1  # The cell number of the exercise's setup.
+
+Kind = Literal[
+    "value",  # of a bare expression
+    "printed",  # an argument of print, a number in printed text, or an item of a bare `a, b`
+    "percent",  # the proportion that a printed percentage stands for
+    "label",  # text, or a number in text, that is a literal of the program
+    "plot",
+    "variable",  # assigned by the code
+    "given",  # a variable as the setup left it
+    "deleted",
+    "operator",
+    "call",
+    "argument",
+    "default",  # an argument left to its default
+    "result",  # of a probe
+    "probe-output",
+    "raised",  # by a probe
+    "output",  # the text that a statement printed or displayed
+    "import",
+    "source",
+]
+
+
+class Seen(Struct, frozen=True, array_like=True):
+    """A value, when it was seen (`step`) and where the code for it stands (`site`)."""
+
+    kind: Kind
+    name: Short
+    step: Step
+    site: Site
+    value: Value
+    ordinal: int = 0  # Tells apart what one site gave within one statement.
+    parameter: Short = ""
+    position: int = 0  # Of an argument, from 1.
+    text: Short = ""  # An argument as it was written.
+
+
+class Failure(Struct, frozen=True, array_like=True):
+    """Why a cell stopped early."""
+
+    kind: Literal["syntax", "runtime", "memory", "timeout", "crash", "disk", "threads"]
+    step: Step
+    site: Site
+    error: Short = ""  # The exception's class.
+    message: Short = ""
+    unknown: Short = ""  # A name, attribute or column that does not exist...
+    likely: Short = ""  # ...and the one that was probably meant.
+    fatal: bool = False  # It ended the process.
+
+
+class Display(Struct, frozen=True, array_like=True):
+    kind: Literal["text", "table", "figure"]
+    cell: int
+    text: str = ""
+    rows: tuple[tuple[str, ...], ...] = ()
+    png: bytes = b""
+
+
+class Evidence(Struct, frozen=True, array_like=True):
+    seen: tuple[Seen, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    skipped: tuple[Short, ...] = ()  # Shell commands and magics that were not run.
+    displays: tuple[Display, ...] = ()
+    scale: float = 0.0  # The size of the largest input, in a nudged run.

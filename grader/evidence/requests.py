@@ -1,0 +1,103 @@
+"""What the trusted side asks of a worker. A plan says what to record, and never holds an expected value."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.evidence.values import Value
+
+Step = tuple[int, int]  # A top-level statement: its cell and its place there, both from 0.
+Confinement = Literal["landlock", "user", "none"]
+TwinKind = Literal["rows", "values", "labels", "authored"]
+
+
+class Variant(Struct, frozen=True, array_like=True):
+    """Which data a run gets: the author's or one student's own, as they are or as a twin."""
+
+    personal: int | None = None
+    twin: TwinKind | None = None
+
+
+class DataFile(Struct, frozen=True):
+    variable: str
+    file_name: str
+    path: str
+    twin_path: str | None = None
+
+
+class Stage(Struct, frozen=True):
+    """The part of an exercise that students may see, which is all that a warm process holds."""
+
+    datasets: tuple[DataFile, ...] = ()
+    setup: tuple[str, ...] = ()
+    twin_setup: tuple[str, ...] = ()
+    ready: tuple[Variant, ...] = (Variant(),)  # Made once, before forking.
+    memory: int = 1024
+    secret_file: str | None = None  # The exercise: it and its folder must stay unreadable.
+    version: str = ""  # Changes when a dataset's file does.
+    data_bytes: int = 0  # The room that all variants of the datasets may take in the folder.
+
+
+class Probe(Struct, frozen=True, array_like=True):
+    """An author's expression, evaluated in the namespace that the code leaves."""
+
+    question: str
+    code: str
+    arguments: bytes = b""  # When given, `code` is a function to call with these pickled (args, kwargs).
+
+
+class Plan(Struct, frozen=True, array_like=True):
+    names: tuple[str, ...] = ()
+    answers: bool = False  # Values shown, plots drawn and every variable assigned.
+    snapshots: Literal["end", "cell", "statement"] = "end"  # When variables are recorded.
+    operators: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()  # The functions whose arguments are wanted too.
+    probes: tuple[Probe, ...] = ()
+    output: bool = False
+    source: bool = False  # The code without comments, and its imports.
+    display: bool = False  # Tables and pictures, for a person to look at.
+    max_cells: int = 20_000  # Only the shape of a larger value is recorded.
+
+
+class Substitution(Struct, frozen=True, array_like=True):
+    """Gives a variable this value after a statement."""
+
+    step: Step
+    name: str
+    value: Value
+
+
+class Source(Struct, frozen=True, array_like=True):
+    text: str
+    question: str | None = None
+
+
+class Run(Struct, frozen=True, array_like=True):
+    cells: tuple[Source, ...]
+    plan: Plan
+    variant: Variant = Variant()
+    unrounded: bool = False
+    nudge: int = 0  # When not 0, the seed with which inputs move by a few units in the last place.
+    seed: int = 0  # When not 0, the code draws other random numbers, except in `given_lines`.
+    given_lines: tuple[str, ...] = ()
+    substitutions: tuple[Substitution, ...] = ()
+    cuts: tuple[Step, ...] = ()  # Each cell named here stops before that statement. Probes follow the cells.
+
+
+class Branch(Struct, frozen=True):
+    """Asks a warm process for a copy of itself that has imported more, or has staged an exercise."""
+
+    imports: tuple[str, ...] = ()
+    stage: Stage | None = None
+    folder: str = ""
+    confinement: Confinement = "none"
+
+
+class Ready(Struct, frozen=True):
+    """A warm process's first words."""
+
+    pid: int
+    fault: str | None = None
+    dataset: str | None = None  # The variable whose file caused the fault.
+    confinements: tuple[Confinement, ...] = ()

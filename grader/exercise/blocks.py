@@ -1,0 +1,132 @@
+"""Splits a Markdown file or a notebook into the same three things: settings, prose, and code with a role."""
+
+import difflib
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from grader.errors import ExerciseError
+from grader.exercise.spec import Code
+
+ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "mistake")
+_PYTHON = ("python", "py", "python3")
+_FRONT_MATTER = re.compile(r"\A\s*?---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_OPTION_LINE = re.compile(r"\A\s*#\|(.*)\n?")
+
+
+@dataclass(frozen=True)
+class Block:
+    role: str  # One of ROLES, "prose" or "settings".
+    code: Code
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def markdown_blocks(path: Path, text: str) -> Iterator[Block]:
+    if settings := _FRONT_MATTER.match(text):
+        yield Block("settings", Code(settings[1], text.count("\n", 0, settings.start(1)) + 1))
+        text = "\n" * settings[0].count("\n") + text[settings.end() :]
+    elif text.lstrip().startswith("---\n") and re.match(r"\s*---\n\w+:", text):
+        raise ExerciseError(path, 1, "the front matter has no closing --- line")
+    lines, done = text.split("\n"), 0
+    for token in MarkdownIt("commonmark").disable("inline").parse(text):
+        if token.type != "fence" or not token.map:
+            continue
+        start, end = token.map
+        language, _, rest = " ".join(token.info.split(maxsplit=1)).partition(" ")
+        is_written = language.lower() in ("text", "markdown") and rest.startswith("solution")
+        if language.lower() in ROLES:
+            raise ExerciseError(path, start + 1, f"the language comes before the role: ```python {language}")
+        if rest and (language.lower() in _PYTHON or is_written):
+            if end - start < 2 or not lines[end - 1].strip("> \t").startswith(token.markup):
+                raise ExerciseError(path, start + 1, f"this block has no closing {token.markup}")
+            if inner := re.search(rf"^{token.markup}python\b", token.content, re.MULTILINE):
+                line = start + 2 + token.content.count("\n", 0, inner.start())
+                raise ExerciseError(path, start + 1, f"this block has no closing {token.markup} before line {line}")
+            role, *words = _split(path, start + 1, rest) or [""]
+            yield Block("prose", Code("\n".join(lines[done:start])))
+            yield _block(path, start + 1, role, words + ["manual"] * is_written, Code(token.content, start + 2))
+            done = end
+    yield Block("prose", Code("\n".join(lines[done:])))
+
+
+def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
+    """A role is a tag. Options are tags too, or stand on a first line that starts with `#|`."""
+    import nbformat
+
+    try:
+        notebook = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
+        cells = [
+            (c["cell_type"], "".join(c["source"]), [*map(str, c["metadata"].get("tags", []))], c)
+            for c in notebook["cells"]
+        ]
+    except Exception as error:  # nbformat raises whatever the damage leads to.
+        raise ExerciseError(path, 1, f"this is not a notebook that can be read ({error!s:.100})") from None
+    if stored := notebook["metadata"].get("grader"):
+        yield Block("settings", Code(json.dumps(stored)))
+    for number, (kind, source, tags, cell) in enumerate(cells, 1):
+        code = Code(source, 1, number)
+        words = [word for tag in tags for word in _tag_words(tag)]
+        if options := _OPTION_LINE.match(source):
+            words += _split(path, code.place(), options[1])
+            code = Code(source[options.end() :], options[0].count("\n") + 1, number)
+        roles = [word.lower() for word in words if word.lower() in ROLES]
+        if len(set(roles)) > 1:
+            raise ExerciseError(path, code.place(), f"a cell has one role, not {' and '.join(roles)}")
+        if roles:
+            known = [word for word in words if "=" in word or word in ("manual", "hidden")]
+            yield _block(path, code.place(), roles[0], known + ["manual"] * (kind == "markdown"), code)
+        elif kind == "code":
+            yield Block("prose", Code(f"````python\n{source}\n````" if source.strip() else ""))
+        elif settings := _FRONT_MATTER.match(source + "\n") if number == 1 or kind == "raw" else None:
+            yield Block("settings", Code(settings[1], 2, number))
+            yield Block("prose", Code(source[settings.end() :]))
+        else:
+            yield Block("prose", Code(_with_attachments(source, cell.get("attachments") or {})))
+
+
+def _tag_words(tag: str) -> list[str]:
+    """`hint=...` may hold spaces without quotes, and one tag may hold a whole fence's words."""
+    if re.match(r"\w+=", tag):
+        name, _, value = tag.partition("=")
+        return [f"{name}={value[1:-1] if value[:1] in (chr(34), chr(39)) and value[-1] == value[0] else value}"]
+    return (
+        re.findall(r"\w+=\S+|\S+", tag)
+        if '"' not in tag
+        else [w.replace('"', "") for w in re.findall(r'\w+="[^"]*"|\S+', tag)]
+    )
+
+
+def _with_attachments(source: str, attachments: dict[str, dict[str, str]]) -> str:
+    for name, forms in attachments.items():
+        for media_type, content in forms.items():
+            source = source.replace(f"attachment:{name}", f"data:{media_type};base64,{''.join(content)}")
+    return source
+
+
+def _split(path: Path, place: int | str, words: str) -> list[str]:
+    lexer = shlex.shlex(re.sub(r"\bexpect\s*=\s*(\w+(?:\s*,\s*\w+)*)(?![\w=])", _without_spaces, words), posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise ExerciseError(path, place, "a quotation mark in these options is not closed") from None
+
+
+def _without_spaces(match: re.Match[str]) -> str:
+    return "".join(match[0].split())
+
+
+def _block(path: Path, place: int | str, role: str, words: list[str], code: Code) -> Block:
+    if role.lower() not in ROLES:
+        raise ExerciseError(path, place, f"{role!r} is not a role. {suggest(role, ROLES)}")
+    return Block(role.lower(), code, {name: value for name, _, value in (word.partition("=") for word in words)})
+
+
+def suggest(word: str, known: tuple[str, ...]) -> str:
+    close = difflib.get_close_matches(word.lower(), known, 1)
+    return f"Did you mean {close[0]}?" if close else f"The choices are: {', '.join(known) or 'none'}."

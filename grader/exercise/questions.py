@@ -1,0 +1,129 @@
+"""Assembles a question from the blocks round its solution."""
+
+import ast
+import math
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from grader.checks.block import BlockError, read_block
+from grader.checks.spec import Check, Equal, Subject, leaves
+from grader.errors import ExerciseError
+from grader.exercise import analysis
+from grader.exercise.blocks import Block, suggest
+from grader.exercise.spec import Code, Mistake, Question
+
+_OPTIONS = {
+    "solution": ("expect", "id", "points", "rtol", "atol", "manual"),
+    "check": ("hidden",),
+    "mistake": ("hint",),
+}
+
+
+@dataclass
+class Draft:
+    prompt: str
+    starter: str
+    solution: Block
+    following: list[Block] = field(default_factory=list)
+
+
+def check_block(path: Path, block: Block) -> None:
+    """Its options are known, and its code parses. A starter or a mistake need not."""
+    known = _OPTIONS.get(block.role, ())
+    for option in block.options:
+        if option not in known:
+            cause = f"{option!r} is not an option of a {block.role} block. {suggest(option, known)}"
+            raise ExerciseError(path, _fence(block), cause)
+    if block.role not in ("starter", "mistake") and "manual" not in block.options:
+        try:
+            compile(block.code.source, "<block>", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            cause = f"the {block.role} block is not valid Python: {getattr(error, 'msg', error)}"
+            raise ExerciseError(path, block.code.place(getattr(error, "lineno", None) or 1), cause) from None
+
+
+def build_question(path: Path, draft: Draft, number: int, known_names: set[str]) -> Question:
+    block, options = draft.solution, draft.solution.options
+    identifier = options.get("id", f"q{number}")
+    if not re.fullmatch(r"\w[\w.-]{0,39}", identifier):
+        raise ExerciseError(path, _fence(block), f"an id is up to 40 letters, digits, . _ and -, not {identifier!r}")
+    points = _amount(path, block, "points", 1)
+    question = Question(identifier, draft.prompt, draft.starter, block.code, points, "manual" in options)
+    if question.manual:
+        if draft.following:
+            cause = f"a written answer is marked by hand, so it takes no {draft.following[0].role} block"
+            raise ExerciseError(path, _fence(draft.following[0]), cause)
+        return question
+    solution = block.code
+    if analysis.relies_on_starter(solution.source, draft.starter, known_names):
+        solution = _after(draft.starter.rstrip("\n") + "\n", solution)
+    opening = analysis.given_opening(solution.source, draft.starter)
+    checks, success = _checks(path, draft)
+    own_points = [check.points for check in checks if check.points is not None]
+    if "points" not in options and own_points:
+        points = sum(own_points) + (len(own_points) < len(checks))
+    elif sum(own_points) > points + 1e-9 or (len(own_points) == len(checks) and sum(own_points) < points - 1e-9):
+        cause = f"the checks are worth {sum(own_points):g} points, but the question is worth {points:g}"
+        raise ExerciseError(path, _fence(block), cause)
+    return replace(
+        question,
+        solution=solution,
+        points=points,
+        checks=checks,
+        success=success,
+        accepts=tuple(_whole(b.code, opening) for b in draft.following if b.role == "accept"),
+        mistakes=tuple(
+            Mistake(_whole(b.code, opening), b.options.get("hint")) for b in draft.following if b.role == "mistake"
+        ),
+        rtol=_amount(path, block, "rtol", question.rtol),
+        atol=_amount(path, block, "atol", question.atol),
+    )
+
+
+def _checks(path: Path, draft: Draft) -> tuple[tuple[Check, ...], str | None]:
+    written: list[Check] = []
+    success = None
+    for block in draft.following:
+        if block.role == "check":
+            try:
+                found = read_block(block.code.source, block.code.place, "hidden" in block.options)
+            except BlockError as error:
+                raise ExerciseError(path, block.code.place(error.line), str(error)) from None
+            written, success = written + found.checks, found.success or success
+    place = _fence(draft.solution)
+    expected = dict.fromkeys(filter(None, map(str.strip, draft.solution.options.get("expect", "").split(","))))
+    if bad := [name for name in expected if not name.isidentifier()]:
+        raise ExerciseError(path, place, f"expect= lists variables, and {bad[0]!r} cannot be one")
+    compared = {leaf.subject for check in written for leaf in leaves(check.rule) if isinstance(leaf, Equal)}
+    covered = {subject.name for subject in compared if subject.kind == "object"}
+    checks = [Check(Equal(Subject("object", name)), place) for name in expected if name not in covered]
+    if all(check.hidden for check in written):  # Hidden checks add to the default ones.
+        checks.append(Check(Equal(Subject("answer")), place, optional=True))
+    return (*checks, *written), success
+
+
+def _whole(code: Code, opening: str) -> Code:
+    """An accepted answer or a mistake may leave out the lines that the starter gives."""
+    given = analysis.names_changed(ast.parse(opening))
+    return code if given <= analysis.names_changed(analysis.parse_or_nothing(code.source)) else _after(opening, code)
+
+
+def _after(opening: str, code: Code) -> Code:
+    return replace(code, source=opening + code.source, line=code.line - opening.count("\n"), given=opening.count("\n"))
+
+
+def _amount(path: Path, block: Block, option: str, default: float) -> float:
+    try:
+        amount = float(block.options.get(option, default))
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < 1e15:
+        raise ExerciseError(
+            path, _fence(block), f"{option}= needs a number that is 0 or more, not {block.options[option]!r}"
+        )
+    return int(amount) if amount.is_integer() else amount
+
+
+def _fence(block: Block) -> int | str:
+    return block.code.place(0 if block.code.cell is None else 1)

@@ -1,0 +1,122 @@
+"""Reads an exercise from its file, and finds the exercises in a folder."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.errors import ExerciseError, GraderError
+from grader.exercise import analysis
+from grader.exercise.blocks import Block, markdown_blocks, notebook_blocks
+from grader.exercise.questions import Draft, build_question, check_block
+from grader.exercise.settings import Settings, TwinSettings, find_datasets, place_of, read_settings
+from grader.exercise.spec import Code, Exercise, Question, Twins
+
+_MAX_BYTES = 50 << 20
+_HAS_SOLUTION = re.compile(
+    rb"(?:```|~~~) ?\w+ +(?:solution|setup|starter)\b|\"tags\":\s*\[[^\]]*\"solution\b|#\|.*\bsolution\b"
+)
+
+
+def read_exercise(path: Path | str) -> Exercise:
+    path = Path(path)
+    front = Code("")
+    code: dict[str, list[Code]] = {"setup": [], "twin": []}
+    drafts: list[Draft] = []
+    prose: list[str] = []
+    starters: list[Code] = []
+    for block in _blocks(path):
+        if block.role == "settings":
+            front = block.code
+        elif block.role == "prose":
+            prose += [block.code.source.strip("\n")] if block.code.source.strip() else []
+        else:
+            check_block(path, block)
+            if block.role in code:
+                code[block.role].append(block.code)
+            elif block.role == "starter":
+                starters.append(block.code)
+            elif block.role == "solution":
+                drafts.append(Draft("\n\n".join(prose), "\n".join(starter.source for starter in starters), block))
+                prose, starters = [], []
+            elif drafts and not starters:
+                drafts[-1].following.append(block)
+            else:
+                raise ExerciseError(path, block.code.place(0), f"a {block.role} block belongs after its solution")
+    settings = read_settings(path, front)
+    if starters and drafts:
+        raise ExerciseError(path, starters[0].place(0), "this starter has no solution after it")
+    if not drafts:
+        raise ExerciseError(path, 1, "there is no question: add a block marked `python solution`")
+    datasets = find_datasets(path, front, settings.datasets or {})
+    if settings.personal and not datasets:
+        raise ExerciseError(path, place_of(front, "personal"), "`personal` needs a dataset to make each student's from")
+    return Exercise(
+        id=path.stem,
+        path=path,
+        title=str(settings.title or path.stem),
+        questions=_questions(path, drafts, code["setup"], set(datasets)),
+        datasets=datasets,
+        setup=tuple(code["setup"]),
+        closing="\n\n".join(prose),
+        timeout=settings.timeout,
+        memory=settings.memory,
+        twins=_twins(path, front, settings, code["twin"]),
+        personal=settings.personal,
+    )
+
+
+def find_exercises(folder: Path) -> list[Path]:
+    """By `order`, then by path. Prose without a solution is passed over; a broken exercise is not."""
+    paths = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts) and is_exercise(path)
+    ]
+    return sorted(paths, key=_order)
+
+
+def is_exercise(path: Path) -> bool:
+    is_candidate = path.suffix.lower() in (".md", ".ipynb") and path.stem.lower() != "readme" and path.is_file()
+    return is_candidate and _HAS_SOLUTION.search(path.read_bytes()) is not None
+
+
+def _order(path: Path) -> float:
+    with contextlib.suppress(GraderError):
+        first = next(_blocks(path), None)
+        if first and first.role == "settings":
+            return read_settings(path, first.code).order
+    return Settings().order
+
+
+def _blocks(path: Path) -> Iterator[Block]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ExerciseError(path, 1, f"an exercise's file may hold at most {_MAX_BYTES >> 20} MB")
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        raise GraderError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise ExerciseError(path, error.object.count(b"\n", 0, error.start) + 1, "save this file as UTF-8") from None
+    return (notebook_blocks if path.suffix.lower() == ".ipynb" else markdown_blocks)(path, text)
+
+
+def _questions(path: Path, drafts: list[Draft], setup: list[Code], known: set[str]) -> tuple[Question, ...]:
+    for code in setup:
+        known |= analysis.names_bound(ast.parse(code.source))
+    questions: dict[str, Question] = {}
+    for number, draft in enumerate(drafts, 1):
+        question = build_question(path, draft, number, known)
+        if questions.setdefault(question.id, question) is not question:
+            raise ExerciseError(path, draft.solution.code.place(0), f"two questions have the id {question.id}")
+        known |= set() if question.manual else analysis.names_bound(ast.parse(question.solution.source))
+    return tuple(questions.values())
+
+
+def _twins(path: Path, front: Code, settings: Settings, code: list[Code]) -> Twins:
+    own = settings.twins if isinstance(settings.twins, TwinSettings) else TwinSettings()
+    if strangers := own.datasets.keys() - (settings.datasets or {}).keys():
+        raise ExerciseError(path, place_of(front, "twins"), f"the twin {min(strangers)!r} is not one of the datasets")
+    files = {variable: dataset.path for variable, dataset in find_datasets(path, front, own.datasets).items()}
+    return Twins(settings.twins is not False, files, tuple(code), own.agree)

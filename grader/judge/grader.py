@@ -1,0 +1,217 @@
+"""The grader of one exercise. The command line, the Python API, the server and the LMS hooks all come through here."""
+
+import base64
+import functools
+import threading
+from pathlib import Path
+
+import msgspec
+
+from grader.compare.problem import problem
+from grader.diagnose.errors import explain_failure
+from grader.errors import GraderError, SandboxError
+from grader.evidence.limits import MAX_CELLS, MAX_SOURCE_CHARACTERS
+from grader.evidence.record import SETUP, Evidence, Site
+from grader.evidence.requests import Plan, Source
+from grader.exercise.analysis import code_lines
+from grader.exercise.spec import Exercise, Question
+from grader.judge.attempt import Attempt
+from grader.judge.bench import PLAIN, Bench, Runs
+from grader.judge.follow import Follower
+from grader.judge.reference import Reference, stopped
+from grader.judge.verdict import UNPROBED, Examiner, Verdict
+from grader.report.wording import Wording
+from grader.result import Location, Output, QuestionResult, Result, RunResult, WrongAnswer
+from grader.sandbox import Sandbox
+from grader.submission.cells import Submission
+
+_STUDENTS_KEPT = 256  # Whose own solutions stay in memory, when each has their own data.
+_MAX_QUOTED_LINE, _MAX_QUOTED_CODE = 300, 4000
+
+
+class Grader:
+    """Thread-safe: to use several cores, call `grade` from several threads."""
+
+    def __init__(self, exercise: Exercise, sandbox: Sandbox) -> None:
+        self.exercise, self.sandbox = exercise, sandbox
+        self.wording = Wording(exercise.path.parent)
+        self._bench = Bench.of(exercise, sandbox)
+        self._lock = threading.Lock()
+        self._examiners = functools.lru_cache(_STUDENTS_KEPT)(self._make_examiner)
+
+    def prepare(self) -> None:
+        """Runs the solution now, so that an author's error is raised and not recorded in each result."""
+        self.examiner()
+
+    def examiner(self, student: str | None = None) -> Examiner:
+        if self.exercise.personal and student is not None:
+            return self._examiners(student)
+        with self._lock:
+            return self._examiners(None)
+
+    def grade(self, work: str | Submission, *, student: str | None = None, hidden: bool = True) -> Result:
+        """Never raises: a fault of ours or of the author's gives an ungraded result."""
+        submission = Submission.from_script(work) if isinstance(work, str) else work
+        if excess := _excess(submission):
+            return self.ungraded(excess, diagnosis="unreadable")
+        try:
+            return self._grade(submission, self.examiner(student), hidden)
+        except GraderError as error:
+            return self.ungraded(str(error))
+        except Exception as error:
+            return self.ungraded(f"a fault in the grader: {error!r}")
+
+    def run(self, work: str | Submission, *, student: str | None = None) -> RunResult:
+        """Runs the code without judging it."""
+        submission = Submission.from_script(work) if isinstance(work, str) else work
+        if excess := _excess(submission):
+            return RunResult((), self.wording.say("checks.unreadable", cause=excess))
+        cells = _sources(submission)
+        evidence = self._displayed(self._bench.for_student(student), cells)
+        outputs = tuple(Output(each.kind, each.text or _base64(each.png), each.rows) for each in evidence.displays)
+        if not evidence.failures:
+            return RunResult(outputs)
+        failure = evidence.failures[0]
+        location = _locate(submission, cells, failure.site)
+        source = "\n".join(cell.text for cell in cells)
+        problems = explain_failure(
+            failure, location.text if location else "", source, self.exercise.timeout, self.exercise.memory
+        )
+        return RunResult(outputs, self.wording.sentences(problems), location)
+
+    def ungraded(self, fault: str, *, diagnosis: str = "grader-fault") -> Result:
+        message = (
+            self.wording.say("checks.unreadable", cause=fault)
+            if diagnosis == "unreadable"
+            else self.wording.say("checks.ungraded")
+        )
+        questions = tuple(
+            QuestionResult(q.id, "ungraded", None, q.points, diagnosis, message) for q in self.exercise.questions
+        )
+        return Result(self.exercise.id, "ungraded", None, self.exercise.max_score, questions, fault=fault)
+
+    def data_files(self, student: str | None = None) -> dict[str, bytes]:
+        """The datasets as this student gets them, by file name."""
+        datasets, seed = self.exercise.datasets, self._bench.for_student(student).personal
+        if seed is None:
+            return {data.file_name: data.path.read_bytes() for data in datasets.values()}
+        from grader.data.tables import read_table
+        from grader.data.twins import alter
+
+        tables = {variable: read_table(Path(data.path)) for variable, data in datasets.items()}
+        frames = alter({variable: table.frame for variable, table in tables.items()}, seed, drop_rows=False)
+        return {data.file_name: tables[variable].file_bytes(frames[variable]) for variable, data in datasets.items()}
+
+    def _make_examiner(self, student: str | None) -> Examiner:
+        return Examiner(Reference(self._bench.for_student(student)))
+
+    def _grade(self, submission: Submission, examiner: Examiner, hidden: bool) -> Result:
+        reference, cells = examiner.reference, _sources(submission)
+        marked = {cell.question for cell in cells}
+        snapshots = (
+            "cell"
+            if all(q.id in marked for q in reference.questions)
+            else "end"
+            if len(reference.questions) == 1
+            else "statement"
+        )
+        follower, verdicts = Follower(), {}
+        with Runs(reference.bench, cells, msgspec.structs.replace(reference.bench.plan, snapshots=snapshots)) as runs:
+            evidence = _after_setup(runs[UNPROBED].evidence)
+            for question in reference.questions:
+                attempt = Attempt(reference, question, runs)
+                verdicts[question.id] = (attempt, examiner.examine(attempt, follower, hidden))
+        has_plots = any(verdict.is_plot for _, verdict in verdicts.values())
+        pictures = self._displayed(reference.bench, cells) if has_plots else Evidence()
+        questions = tuple(
+            self._written(q, submission) if q.manual else self._result(submission, *verdicts[q.id], pictures)
+            for q in self.exercise.questions
+        )
+        notes = [problem("checks.skipped", command=command) for command in dict.fromkeys(evidence.skipped[:5])]
+        notes += [problem("checks.public_only")] if not hidden and self.exercise.has_hidden_checks else []
+        return Result(
+            self.exercise.id,
+            "failed" if any(question.status == "failed" for question in questions) else "passed",
+            round(sum(question.score or 0 for question in questions), 10),
+            self.exercise.max_score,
+            questions,
+            tuple(self.wording.sentences([note]) for note in notes),
+            self.sandbox.confines(self._bench.stage),
+        )
+
+    def _result(self, submission: Submission, attempt: Attempt, verdict: Verdict, pictures: Evidence) -> QuestionResult:
+        question, location = attempt.question, _locate(submission, attempt.runs.cells, verdict.site)
+        message = self.wording.sentences(verdict.problems)
+        if verdict.diagnosis is None:
+            return QuestionResult(
+                question.id, "passed", verdict.score, question.points, None, message, location, flags=verdict.flags
+            )
+        figures = [
+            each
+            for each in pictures.displays
+            if each.kind == "figure" and verdict.is_plot and verdict.site and each.cell == verdict.site[0]
+        ]
+        own_lines = [line for line in attempt.code.split("\n") if code_lines(line)]
+        summary = self.wording.say(
+            "summaries.of",
+            diagnosis=verdict.diagnosis,
+            problems=verdict.problems,
+            line=location.text.strip() if location else "",
+        )
+        return QuestionResult(
+            question.id,
+            "failed",
+            verdict.score,
+            question.points,
+            verdict.diagnosis,
+            message,
+            location,
+            _base64(figures[-1].png) if figures else None,
+            verdict.flags,
+            WrongAnswer(verdict.group, summary, "\n".join(own_lines)[:_MAX_QUOTED_CODE]),
+        )
+
+    def _written(self, question: Question, submission: Submission) -> QuestionResult:
+        message, response = self.wording.say("checks.manual"), submission.written.get(question.id, "")
+        return QuestionResult(question.id, "ungraded", None, question.points, "manual", message, response=response)
+
+    def _displayed(self, bench: Bench, cells: tuple[Source, ...]) -> Evidence:
+        """A run in a fresh process that is told nothing of the checks, so that all it shows may be shown."""
+        return _after_setup(Runs(bench, cells, Plan(display=True))[PLAIN].evidence)
+
+
+def _sources(submission: Submission) -> tuple[Source, ...]:
+    """With one kind of line ending, so that line numbers agree, and only characters that can be sent."""
+    texts = (cell.source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") for cell in submission.cells)
+    return tuple(
+        Source(text.encode(errors="replace").decode(), cell.question)
+        for text, cell in zip(texts, submission.cells, strict=True)
+    )
+
+
+def _excess(submission: Submission) -> str | None:
+    if len(submission.cells) > MAX_CELLS:
+        return f"it has more than {MAX_CELLS:,} cells"
+    is_long = sum(len(cell.source) for cell in submission.cells) > MAX_SOURCE_CHARACTERS
+    return f"it has more than {MAX_SOURCE_CHARACTERS:,} characters of code" if is_long else None
+
+
+def _after_setup(evidence: Evidence) -> Evidence:
+    for failure in evidence.failures[:1]:
+        if failure.step[0] == SETUP:
+            raise SandboxError(f"the exercise's setup {stopped(failure)}")
+    return evidence
+
+
+def _locate(submission: Submission, cells: tuple[Source, ...], site: Site | None) -> Location | None:
+    if site is None or not 0 <= site[0] < len(cells):
+        return None
+    lines = cells[site[0]].text.split("\n")
+    is_there = 1 <= site[1] <= len(lines)
+    return (
+        Location(site[1], lines[site[1] - 1][:_MAX_QUOTED_LINE], submission.cells[site[0]].number) if is_there else None
+    )
+
+
+def _base64(png: bytes) -> str:
+    return base64.b64encode(png).decode()

@@ -1,0 +1,182 @@
+"""Looks for a target's value in an attempt: as it is, through rounding, or as a draw from its distribution."""
+
+from dataclasses import replace
+
+from grader.checks.spec import Equal
+from grader.compare.problem import Problem, problem
+from grader.compare.shapes import describe
+from grader.compare.values import Standard, compare
+from grader.evidence import values as v
+from grader.evidence.plots import Plot
+from grader.judge.attempt import Attempt
+from grader.judge.bench import PLAIN, Mode
+from grader.judge.outcome import PASSED, Held, Outcome, failed
+from grader.judge.simulation import find_simulated
+from grader.judge.target import Target
+from grader.judge.trace import Candidate
+from grader.judge.twins import Twin, came_from_the_data, try_twins
+
+UNROUNDED = Mode(unrounded=True)
+_MAX_MATCHES_TRIED = 8
+_FLAGS = {
+    Twin.DIFFERS: "is right on this data, but differs from the solution on altered data",
+    Twin.FAILS: "is right on this data, but the code does not reach it on altered data",
+}
+
+
+def match(attempt: Attempt, target: Target, simulate: bool = True) -> tuple[Outcome, Held | None]:
+    """The outcome, and on a pass the value that earned it."""
+    standard = replace(target.standard, overlaid=True) if attempt.is_shared else target.standard
+    matches = _find(attempt, target, standard)
+    if matches:
+        return _after_twins(attempt, matches, standard)
+    if (
+        simulate
+        and target.rule.test is None
+        and attempt.candidates(target.subject, PLAIN, target.value)
+        and target.is_random
+    ):
+        mode = UNROUNDED if attempt.rounds and not target.is_rounded else PLAIN
+        if (drawn := find_simulated(attempt, target, mode.unrounded)) is not None:
+            held = Held(target, drawn, mode)
+            if mode is PLAIN or _keeps_two_digits(attempt, held, standard):
+                return Outcome(drawn=(held,)), held
+    return _explain_miss(attempt, target, standard), None
+
+
+def _find(attempt: Attempt, target: Target, standard: Standard) -> list[Held]:
+    def matching(mode: Mode, standard: Standard) -> list[Held]:
+        found = attempt.candidates(target.subject, mode, target.value)
+        return [Held(target, each, mode) for each in found if target.judge(each.value, target.value, standard) is None]
+
+    matches = matching(PLAIN, standard)
+    if matches or not attempt.candidates(target.subject, PLAIN, target.value):
+        return matches
+    if target.noise:
+        standard = target.allowing_noise(standard)
+        matches = matching(PLAIN, standard)
+    if not matches and attempt.rounds and not target.is_rounded and target.rule.test is None:
+        matches = [held for held in matching(UNROUNDED, standard) if _keeps_two_digits(attempt, held, standard)]
+    return matches
+
+
+def _keeps_two_digits(attempt: Attempt, held: Held, standard: Standard) -> bool:
+    rounded = attempt.counterpart(held.target.subject, held.candidate, PLAIN, held.target.value)
+    return rounded is not None and compare(rounded, held.candidate.value, _to_two_digits(standard)) is None
+
+
+def _to_two_digits(standard: Standard) -> Standard:
+    return replace(standard, tolerance=replace(standard.tolerance, rounded=True))
+
+
+def _after_twins(attempt: Attempt, matches: list[Held], standard: Standard) -> tuple[Outcome, Held | None]:
+    verdicts = []
+    for held in matches[::-1][:_MAX_MATCHES_TRIED] + matches[:-_MAX_MATCHES_TRIED][:1]:
+        verdicts.append((try_twins(attempt, held, standard), held))
+        if verdicts[-1][0] is Twin.AGREES:
+            return PASSED, held
+    verdict, held = min(verdicts, key=lambda pair: pair[0])
+    subject, site = held.target.subject, held.candidate.seen.site
+    if verdict is Twin.TYPED:
+        return replace(failed("typed-in", "checks.typed_in", site=site, subject=subject), wrong=held), None
+    if attempt.reference.exercise.twins.agree:
+        outcome = failed("wrong-value", "checks.only_this_data", held.target.rule.message, site, subject=subject)
+        return replace(outcome, wrong=held), None
+    name = f"`{subject.name}`" if subject.kind == "object" else "The answer"
+    return Outcome(flags=(f"{name} {_FLAGS[verdict]}.",)), held
+
+
+def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outcome:
+    rule, subject = target.rule, target.subject
+    mode = (
+        UNROUNDED
+        if attempt.rounds and not target.is_rounded and not attempt.runs[UNROUNDED].failures(attempt.place)
+        else PLAIN
+    )
+    blamed = blame(attempt, target, mode)
+    if blamed is None:
+        outcome = _absent(rule)
+        return (
+            replace(outcome, problems=(problem("checks.no_plot"),))
+            if isinstance(target.value, Plot) and subject.kind == "answer"
+            else outcome
+        )
+    held, site = Held(target, blamed, mode), blamed.seen.site
+    detail = target.judge(blamed.value, target.value, standard)
+    if detail is None:
+        detail = problem("values.over_rounded")
+    elif target.is_rounded and target.is_same(blamed.value, target.on(UNROUNDED)):
+        detail = problem("values.not_rounded")
+    elif (
+        compare(blamed.value, target.value, _to_two_digits(standard)) is None
+        and came_from_the_data(attempt, held) is False
+    ):
+        return replace(failed("typed-in", "checks.typed_in", site=site, subject=subject), wrong=held)
+    elif isinstance(blamed.value, v.Nothing) and subject.kind in ("result", "call", "object"):
+        detail = _nothing_returned(attempt, target, blamed) or detail
+    elif detail.key in ("values.differs", "values.elements") and rule.test is None and target.is_random:
+        detail = problem("values.distribution")
+    problems = (problem("checks.wrong", subject=subject, plot=isinstance(target.value, Plot)), detail)
+    return Outcome("wrong-value", problems if rule.append or not rule.message else (), rule.message, site, held)
+
+
+def _nothing_returned(attempt: Attempt, target: Target, blamed: Candidate) -> Problem | None:
+    if target.subject.kind == "result":
+        printed = attempt.probed(replace(target.subject, kind="probe-output"))
+        return problem("values.no_return", prints=any(each.value != v.Text("") for each in printed))
+    prints = any(each.seen.kind == "printed" for each in attempt.shown())
+    return problem("values.no_return", prints=prints) if "def " in attempt.runs.source else None
+
+
+def blame(attempt: Attempt, target: Target, mode: Mode) -> Candidate | None:
+    """The value that the student most likely meant, among those that are wrong."""
+    subject = target.subject
+    found = attempt.candidates(subject, mode, target.value)
+    if subject.kind in ("answer", "shown"):
+        found = [each for each in found if attempt.is_own(each) and _could_be_answer(each, target)]
+    elif subject.kind == "object":
+        found = [each for each in found if attempt.place.holds(each.seen.site[0])] or found
+    if attempt.is_shared or subject.kind == "answer":
+        others = [
+            other
+            for question in attempt.reference.questions
+            for other in attempt.reference.all_targets(question)
+            if other is not target and other.subject.kind in ("object", "answer")
+        ]
+        names = {other.subject.name for other in others} - {subject.name}
+        found = [
+            each
+            for each in found
+            if not (each.seen.kind == "variable" and each.seen.name in names)
+            and not (
+                attempt.is_shared
+                and any(
+                    other.is_same(each.value, other.value) for other in others if other.question is not target.question
+                )
+            )
+        ]
+    alike = [each for each in found if describe(each.value) == describe(target.value)]
+    shown = [each for each in found if each.seen.kind != "variable"]
+    if (
+        subject.kind == "answer"
+        and shown
+        and not attempt.is_shared
+        and all(each.seen.kind == "variable" for each in alike)
+    ):
+        return shown[-1]
+    return (alike or found)[-1] if found else None
+
+
+def _could_be_answer(candidate: Candidate, target: Target) -> bool:
+    if isinstance(target.value, Plot):
+        return isinstance(candidate.value, Plot)
+    if isinstance(candidate.value, v.Function):
+        return candidate.value.from_library or candidate.seen.kind != "variable"
+    is_caption = isinstance(candidate.value, v.Text) and candidate.seen.kind in ("label", "printed")
+    return candidate.seen.kind != "percent" and (not is_caption or isinstance(target.value, v.Text))
+
+
+def _absent(rule: Equal) -> Outcome:
+    diagnosis = "unanswered" if rule.subject.kind in ("answer", "object", "shown") else "wrong-value"
+    advice = rule.message if rule.subject.kind == "shown" else None
+    return failed(diagnosis, "checks.missing", advice, subject=rule.subject)

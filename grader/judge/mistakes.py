@@ -1,0 +1,186 @@
+"""Names the mistake behind a wrong value: one that the author foresaw, or a variation of the solution."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
+
+from grader.compare.problem import Problem, problem
+from grader.diagnose import arithmetic
+from grader.diagnose.variations import Variation, vary
+from grader.evidence import values as v
+from grader.evidence.models import Model
+from grader.evidence.plots import Plot
+from grader.exercise.spec import Mistake, Question
+from grader.judge.attempt import Attempt
+from grader.judge.bench import PLAIN, Mode
+from grader.judge.matching import UNROUNDED, match
+from grader.judge.outcome import Held, Outcome
+from grader.judge.reference import Reference
+from grader.judge.solution import Solution
+from grader.judge.target import Target
+from grader.judge.trace import Candidate
+
+_MAX_VARIATIONS, _MAX_SLOW_VARIATIONS = 80, 12
+
+
+class Named(NamedTuple):
+    problem: Problem | None
+    hint: str | None = None  # The author's.
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """A way to be wrong, and the value that it gives in each run."""
+
+    named: Named
+    value: Callable[[Mode], v.Value | None]
+
+
+class Mistakes:
+    """Runs each of an exercise's mistakes and variations at most once, and only when an answer needs it."""
+
+    def __init__(self, reference: Reference) -> None:
+        self._reference = reference
+        self._variations: dict[str, list[tuple[Variation, Solution]]] = {}
+        self._foreseen: dict[int, Attempt] = {}
+        self._suspects: dict[int, list[_Suspect]] = {}
+
+    def variations(self, question: Question) -> list[tuple[Variation, Solution]]:
+        if question.id not in self._variations:
+            reference = self._reference
+            is_slow = reference.may_draw or reference.bench.plan.max_cells > 1 << 18
+            found = vary([question.solution.source, *(code.source for code in question.accepts)], question.starter)
+            self._variations[question.id] = [
+                (each, reference.solution_in(reference.program(question, each.source, sliced=True), question))
+                for each in found[: _MAX_SLOW_VARIATIONS if is_slow else _MAX_VARIATIONS]
+            ]
+        return self._variations[question.id]
+
+    def foreseen(self, question: Question, mistake: Mistake) -> Attempt:
+        if id(mistake) not in self._foreseen:
+            self._foreseen[id(mistake)] = Attempt(
+                self._reference, question, self._reference.program(question, mistake.code.source)
+            )
+        return self._foreseen[id(mistake)]
+
+    def name(self, attempt: Attempt, held: Held) -> Named | None:
+        target = held.target
+        for suspect in self._all_suspects(target):
+            if target.is_same(held.candidate.value, suspect.value(PLAIN)) and _agrees_on_twin(attempt, held, suspect):
+                return suspect.named
+        return None
+
+    def last_word(self, attempt: Attempt, right: Held) -> Outcome | None:
+        """A failure, when the last value shown is a known mistake that does not restate a right answer."""
+        target = right.target
+        if isinstance(target.value, Plot) or (
+            attempt.is_shared and target.question is not self._reference.questions[-1]
+        ):
+            return None
+
+        def shown_in(mode: Mode) -> list[Candidate]:
+            shown = attempt.shown(mode)
+            shown = [
+                each for each in shown if each.seen.kind not in ("label", "plot") and not isinstance(each.value, v.Text)
+            ]
+            cell = max(right.candidate.seen.step[0], right.candidate.seen.site[0])
+            return [each for each in shown if attempt.place.moments != "cell" or each.seen.step[0] <= cell]
+
+        shown = shown_in(right.mode)
+        if not shown or shown[-1].key == right.candidate.key or target.subject.path:
+            return None
+        mode = UNROUNDED if attempt.rounds else PLAIN
+        shown = shown_in(mode)
+        if not shown or target.is_same(shown[-1].value, target.value):
+            return None
+        # "76.2%" is one value shown, which is read in two ways.
+        readings = shown[-2:] if shown[-1].seen.kind == "percent" else shown[-1:]
+        restatements = (
+            arithmetic.restatements(target.value)
+            if any(target.is_same(each.value, target.value) for each in shown)
+            else []
+        )
+        if any(
+            target.is_same(each.value, harmless)
+            for each in readings
+            for harmless in restatements + self._reference.given_values
+        ):
+            return None
+        held = Held(target, shown[-1], mode)
+        if (named := self.name(attempt, held)) is None:
+            return None
+        outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
+        return with_name(outcome, named, keep=1)
+
+    def _all_suspects(self, target: Target) -> list[_Suspect]:
+        shared = target.solution is self._reference.solution(target.question, target.subject.solution)
+        if not shared:
+            return list(self._arithmetic(target, arithmetic.LIKELY + arithmetic.LAST_RESORT))
+        if id(target) not in self._suspects:
+            self._suspects[id(target)] = [_unless_right(target, suspect) for suspect in self._find_suspects(target)]
+        return self._suspects[id(target)]
+
+    def _find_suspects(self, target: Target) -> Iterator[_Suspect]:
+        for mistake in target.question.mistakes:
+            if mistake.hint:
+                yield _Suspect(Named(None, mistake.hint), _value_of(self.foreseen(target.question, mistake), target))
+        yield from self._arithmetic(target, arithmetic.LIKELY)
+        if not isinstance(target.value, Plot | Model | v.Function) and target.subject.solution is None:
+            for variation, solution in self.variations(target.question):
+                yield _Suspect(Named(variation.problem), partial(solution.value, target.subject))
+        yield from self._arithmetic(target, arithmetic.LAST_RESORT)
+
+    def _arithmetic(self, target: Target, slips: tuple[arithmetic.Slip, ...]) -> Iterator[_Suspect]:
+        for slip in slips:
+            if slip.fits(target.value):
+                yield _Suspect(Named(problem(slip.key)), lambda mode, slip=slip: slip.apply(target.on(mode)))  # type: ignore[misc]
+
+
+def with_name(outcome: Outcome, named: Named, keep: int) -> Outcome:
+    """The author's hint is the whole explanation; ours follows the first `keep` sentences."""
+    problems = outcome.problems[:keep] + ((named.problem,) if named.problem else ())
+    return replace(outcome, diagnosis="known-mistake", problems=problems, advice=named.hint or outcome.advice)
+
+
+def _value_of(mistake: Attempt, target: Target) -> Callable[[Mode], v.Value | None]:
+    @cache
+    def wrong() -> Held | None:
+        return match(mistake, target, simulate=False)[0].wrong
+
+    def value(mode: Mode) -> v.Value | None:
+        held = wrong()
+        return held and mistake.counterpart(
+            target.subject, held.candidate, held.mode._replace(twin=mode.twin), target.value
+        )
+
+    return value
+
+
+def _unless_right(target: Target, suspect: _Suspect) -> _Suspect:
+    """A variation that equals the solution is no mistake."""
+
+    @cache
+    def value(mode: Mode) -> v.Value | None:
+        found = suspect.value(mode)
+        is_right = mode == PLAIN and not suspect.named.hint and target.is_same(found, target.value, noise=True)
+        return None if is_right else found
+
+    return replace(suspect, value=value)
+
+
+def _agrees_on_twin(attempt: Attempt, held: Held, suspect: _Suspect) -> bool:
+    """A typed count may trip on the twin with fewer rows, so either of the first two will do."""
+    target, verdict = held.target, True
+    for kind in attempt.runs.bench.twins[:2]:
+        expected = suspect.value(Mode(kind))
+        if expected is None:
+            continue
+        if not suspect.named.hint and target.moves_on(kind) and target.is_same(expected, suspect.value(PLAIN)):
+            return False
+        if target.is_same(
+            attempt.counterpart(target.subject, held.candidate, held.mode._replace(twin=kind), target.value), expected
+        ):
+            return True
+        verdict = False
+    return verdict

@@ -1,0 +1,214 @@
+"""Everything that the author's code gives on one set of data. It is shared by all submissions and threads."""
+
+import ast
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import msgspec
+
+from grader.checks import spec
+from grader.checks.spec import Check, Equal, Subject
+from grader.compare.shapes import describe, unrecorded
+from grader.errors import ExerciseError
+from grader.evidence import values as v
+from grader.evidence.record import SETUP, Failure
+from grader.evidence.requests import Source
+from grader.exercise import analysis
+from grader.exercise.spec import Question
+from grader.judge.bench import PLAIN, Bench, Runs
+from grader.judge.solution import Solution
+from grader.judge.target import DRAWS, Target
+from grader.judge.trace import Place
+from grader.sandbox.lanes import DatasetFault
+
+_MOST_CELLS = 1 << 26
+_STOPPED = {
+    "timeout": "takes longer than the exercise's `timeout`",
+    "memory": "needs more than the exercise's `memory`",
+    "disk": "writes too much to disk",
+    "threads": "starts too many threads",
+    "crash": "ends the Python process",
+}
+
+
+class Reference:
+    """Raises ExerciseError when the solution fails, or lacks what a check asks for."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.exercise = bench.exercise
+        self.questions = [question for question in bench.exercise.questions if not question.manual]
+        self.cells = tuple(Source(question.solution.source, question.id) for question in self.questions)
+        self.bench = bench
+        self._run_solution()
+        while (size := self._largest_unrecorded()) and self.bench.plan.max_cells < _MOST_CELLS:
+            cells = min(1 << (4 * size).bit_length(), _MOST_CELLS)
+            self.bench = replace(bench, plan=msgspec.structs.replace(bench.plan, max_cells=cells))
+            self._run_solution()
+        for question in self.questions:
+            self._check_checks(question)
+
+    def solution(self, question: Question, override: str | None = None) -> Solution:
+        key = (question.id, override)
+        if key not in self._solutions:
+            runs = self._runs if override is None else self.program(question, override)
+            self._solutions[key] = self.solution_in(runs, question)
+        return self._solutions[key]
+
+    def solution_in(self, runs: Runs, question: Question) -> Solution:
+        return Solution(runs, self.cell_of(question), frozenset(analysis.code_lines(question.starter)))
+
+    def cell_of(self, question: Question) -> int:
+        return next(cell for cell, source in enumerate(self.cells) if source.question == question.id)
+
+    def cells_ending_in(self, question: Question, code: str, sliced: bool = False) -> tuple[Source, ...]:
+        """The earlier solutions and then `code`. When `sliced`, those that it cannot depend on are left blank."""
+        earlier = self.cells[: self.cell_of(question)]
+        if sliced and not self.bench.plan.probes and not self.may_draw:
+            wanted = analysis.names_read(analysis.parse_or_nothing(code)) | set(_objects(question))
+            needed = analysis.needed_for(wanted, [ast.parse(cell.text) for cell in earlier])
+            earlier = tuple(
+                cell if keep else Source("", cell.question) for cell, keep in zip(earlier, needed, strict=True)
+            )
+        return (*earlier, Source(code, question.id))
+
+    def program(self, question: Question, code: str, sliced: bool = False) -> Runs:
+        plan = msgspec.structs.replace(self.bench.plan, snapshots="cell")
+        return Runs(self.bench, self.cells_ending_in(question, code, sliced), plan)
+
+    def targets(self, question: Question, rule: Equal) -> list[Target]:
+        """One, except for an answer that is several plots, or a plot and a value."""
+        key = (question.id, id(rule))
+        if key not in self._targets:
+            solution = self.solution(question, rule.subject.solution)
+            rules = [rule]
+            if rule.subject.kind == "answer" and (count := len(solution.answers())) > 1 and not rule.subject.path:
+                rules = [replace(rule, subject=replace(rule.subject, index=index + 1)) for index in range(count)]
+            self._targets[key] = [Target(each, solution, question) for each in rules]
+        return self._targets[key]
+
+    def checks(self, question: Question) -> list[Check]:
+        if question.id not in self._checks:
+            has_answer = bool(self.solution(question).answers(assigned=False))
+            self._checks[question.id] = [check for check in question.checks if has_answer or not check.optional]
+        return self._checks[question.id]
+
+    def all_targets(self, question: Question) -> list[Target]:
+        rules = (leaf for check in self.checks(question) for leaf in spec.leaves(check.rule, negated=False))
+        return [target for rule in rules if isinstance(rule, Equal) for target in self.targets(question, rule)]
+
+    @cached_property
+    def may_draw(self) -> bool:
+        return DRAWS.search(self._runs.source) is not None
+
+    @cached_property
+    def given_values(self) -> list[v.Value]:
+        """What the setup and the starters provide, and what the questions ask for by name or as their answer."""
+        names = sorted({name for code in self.exercise.setup for name in analysis.names_bound(ast.parse(code.source))})
+        setup = Runs(self.bench, (), msgspec.structs.replace(self.bench.plan, names=tuple(names), probes=()))
+        values = [seen.value for seen in setup[PLAIN].evidence.seen]
+        for question in self.questions:
+            solution = self.solution(question)
+            values += [
+                each.value for each in self._runs[PLAIN].assigned(solution.place) if solution.is_given(each.seen)
+            ]
+            values += [
+                target.value
+                for target in self.all_targets(question)
+                if target.subject.kind in ("object", "answer", "shown")
+            ]
+        return values
+
+    def _run_solution(self) -> None:
+        self._solutions: dict[tuple[str, str | None], Solution] = {}
+        self._targets: dict[tuple[str, int], list[Target]] = {}
+        self._checks: dict[str, list[Check]] = {}
+        self._runs = Runs(self.bench, self.cells, msgspec.structs.replace(self.bench.plan, snapshots="statement"))
+        try:
+            failures = self._runs[PLAIN].failures(Place("end"))
+        except DatasetFault as error:
+            raise ExerciseError(self.exercise.path, self.exercise.datasets[error.variable].place, str(error)) from None
+        if failures:
+            cell, block = failures[0].step
+            code = (
+                self.exercise.setup[min(block, len(self.exercise.setup) - 1)]
+                if cell == SETUP
+                else self.questions[failures[0].site[0]].solution
+            )
+            role = "setup" if cell == SETUP else "solution"
+            raise ExerciseError(
+                self.exercise.path, code.place(failures[0].site[1] or 1), f"the {role} {stopped(failures[0])}"
+            )
+
+    def _largest_unrecorded(self) -> int:
+        parts = (unrecorded(target.value) for question in self.questions for target in self.all_targets(question))
+        whole = (self.solution(q).value(Subject("object", name)) for q in self.questions for name in _objects(q))
+        large = [part for part in (*parts, *whole) if isinstance(part, v.Opaque) and part.shape is not None]
+        return max((max(math.prod(part.shape or ()), 2 * self.bench.plan.max_cells) for part in large), default=0)
+
+    def _check_checks(self, question: Question) -> None:
+        checks = self.checks(question)
+        functions = [
+            target
+            for target in self.all_targets(question)
+            if isinstance(target.value, v.Function) and target.subject.kind == "object"
+        ]
+        if len(checks) == len(functions) and all(isinstance(check.rule, Equal) for check in checks):
+            cause = "this question checks nothing: end the solution with an expression, or name variables with expect="
+            if functions:
+                cause = f'a function is checked by calling it: add ex().check_expr("{functions[0].subject.name}(...)").check_result().check_equal()'
+            raise ExerciseError(self.exercise.path, question.solution.place(), cause)
+        for check in checks:
+            for rule in spec.leaves(check.rule):
+                for target in self.targets(question, rule) if isinstance(rule, Equal) else ():
+                    if cause := _why_unusable(target):
+                        raise ExerciseError(self.exercise.path, check.place, cause)
+            is_simple = isinstance(check.rule, spec.Exists | spec.AllOf)
+            for rule in getattr(check.rule, "rules", [check.rule]) if is_simple else ():
+                if isinstance(rule, spec.Exists) and not self.solution(question, rule.subject.solution).find(
+                    rule.subject
+                ):
+                    raise ExerciseError(
+                        self.exercise.path,
+                        check.place,
+                        _absence(rule.subject, self.solution(question, rule.subject.solution)),
+                    )
+
+
+def stopped(failure: Failure) -> str:
+    """For an author."""
+    return _STOPPED.get(failure.kind) or f"raises {failure.error}: {failure.message}"
+
+
+def _objects(question: Question) -> list[str]:
+    return [s.name for check in question.checks for s in spec.subjects(check.rule) if s.kind == "object"]
+
+
+def _why_unusable(target: Target) -> str | None:
+    if target.found is None:
+        return _absence(target.subject, target.solution)
+    if (part := unrecorded(target.value)) is not None:
+        if part.shape is not None:
+            return f"the solution's {describe(part)} has more than {_MOST_CELLS:,} values, which is too many to compare"
+        return f"the solution's value is a {part.kind}, which cannot be compared: check something computed from it"
+    return None
+
+
+def _absence(subject: Subject, solution: Solution) -> str:
+    trace = solution.runs[PLAIN]
+    if failures := trace.evidence.failures:
+        return f"the code in override_solution() {stopped(failures[0])}"
+    if subject.path and solution.find(replace(subject, path=())):
+        return f"the solution's value has no column or element {subject.path[-1]!r}"
+    if subject.kind == "argument" and (arguments := solution.arguments(subject)):
+        known = ", ".join(each.seen.parameter or str(each.seen.position) for each in arguments)
+        return f"the solution's {subject.name}() has no argument {subject.argument!r}; it has {known}"
+    if subject.is_probed:
+        error = solution.value(replace(subject, kind="raised", path=()))
+        return f"after the solution, {subject.name} raises {error.value if isinstance(error, v.Text) else 'no error'}"
+    times = f" {subject.index} times" if subject.index and subject.index > 1 else ""
+    return {
+        "object": f"the solution does not define {subject.name}",
+        "answer": "the solution has no answer: end it with an expression",
+        "operator": f"the solution does not use the operator {subject.name}{times}",
+    }.get(subject.kind, f"the solution does not call {subject.name}(){times}")

@@ -1,0 +1,28 @@
+"""Guesses from the text of some code which slow libraries it needs, so that a warm process can hold them.
+
+The list is fixed, as the warm process is not confined. A wrong guess costs only time.
+"""
+
+import re
+
+_PYPLOT = ("matplotlib.pyplot", "pandas.plotting._matplotlib")
+_STATSMODELS = ("scipy.stats", "statsmodels.api", "statsmodels.formula.api")
+_FORMULAS = ("formulaic", "scipy.special", "scipy.linalg")
+_SKLEARN = ("sklearn.linear_model", "sklearn.metrics", "sklearn.model_selection", "sklearn.pipeline")
+_MODULES = {
+    r"matplotlib|pylab|\.(?:plot|hist|boxplot)\b|\bplot_\w+\(": _PYPLOT,
+    r"seaborn": (*_PYPLOT, "scipy.stats", "seaborn"),
+    r"plotnine": (*_PYPLOT, "scipy.stats", "plotnine"),
+    r"scipy|spearman|kendall|\bkde\b|\.density\b": ("scipy.stats",),
+    r"statsmodels": _STATSMODELS,
+    r"sklearn": ("scipy.stats", *_SKLEARN),
+    r"grader\.stats|from grader import": ("grader.stats",),
+    r"\bglm\(": (*_FORMULAS, *_STATSMODELS),
+    r"\b(?:lm|supernova|confint)\(|\b(?:b0|b1|f|p|pre|\w*r_squared)\([\"']": _FORMULAS,
+    r"read_excel|to_excel": ("openpyxl",),
+}
+_PATTERNS = [(re.compile(pattern), modules) for pattern, modules in _MODULES.items()]
+
+
+def slow_imports(source: str) -> frozenset[str]:
+    return frozenset(module for pattern, modules in _PATTERNS if pattern.search(source) for module in modules)

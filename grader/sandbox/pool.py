@@ -1,0 +1,222 @@
+"""The pool of warm processes, which every exercise and thread shares."""
+
+import contextlib
+import functools
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from grader.errors import SandboxError
+from grader.evidence.requests import Branch, Confinement, Stage
+from grader.sandbox import lanes
+from grader.sandbox.launch import launch
+from grader.sandbox.probe import find_gaps
+from grader.sandbox.session import Session
+
+_MAX_IDLE_LANES = max(24, 3 * (os.cpu_count() or 1))
+_MAX_BRANCHES = 5
+_Key = tuple[Stage, frozenset[str]]
+
+
+class _Root:
+    """A warm process started by exec, and its branches for each set of imports."""
+
+    def __init__(self, arrow: bool) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="grader-"))
+        self.scratch.chmod(0o711)
+        self.control, theirs = socket.socketpair()
+        with theirs:
+            descriptor = theirs.fileno()
+            self.process = launch("warm", arrow, str(descriptor), str(self.scratch), pass_fds=[descriptor], cwd="/")
+        self._branches: dict[frozenset[str], socket.socket] = {}  # The least recently used first.
+        self._lock = threading.Lock()
+        self._importing = threading.Lock()
+        self._confinements: tuple[Confinement, ...] | None = None
+
+    def confinements(self) -> tuple[Confinement, ...]:
+        with self._lock:
+            if self._confinements is None:
+                self._confinements = lanes.await_ready(self.control).confinements
+            return self._confinements
+
+    def make_lane(self, stage: Stage, imports: frozenset[str], confinement: Confinement) -> lanes.Lane:
+        self.confinements()
+        with self._warm(imports) as warm:
+            try:
+                return lanes.ForkedLane(warm, Branch(stage=stage, confinement=confinement), self.scratch)
+            except ConnectionError:
+                with self._lock:
+                    self._branches.pop(imports, warm).close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            for control in (*self._branches.values(), self.control):
+                control.close()
+
+    def _warm(self, imports: frozenset[str]) -> socket.socket:
+        """A duplicate of the control socket, which outlives an eviction."""
+        if not imports:
+            return self.control.dup()
+        with self._importing if imports not in self._branches else contextlib.nullcontext():
+            with self._lock:
+                if imports in self._branches:
+                    self._branches[imports] = self._branches.pop(imports)
+                    return self._branches[imports].dup()
+                # Branching from the nearest subset shares its memory, and saves its imports.
+                nearest = max((known for known in self._branches if known < imports), key=len, default=None)
+                parent = (self._branches[nearest] if nearest else self.control).dup()
+            try:
+                with parent:
+                    control = lanes.branch(parent, Branch(tuple(sorted(imports))))
+            except ConnectionError:
+                with self._lock:
+                    self._branches.pop(nearest or imports, parent).close()
+                raise
+            with self._lock:
+                self._branches[imports] = control
+                if len(self._branches) > _MAX_BRANCHES:
+                    self._branches.pop(next(iter(self._branches))).close()
+                return control.dup()
+
+
+@dataclass
+class _Processes:
+    """Apart from the Sandbox, so that a finalizer can end them."""
+
+    owner: int = field(default_factory=os.getpid)
+    roots: dict[bool, _Root] = field(default_factory=dict)
+    idle: list[tuple[_Key, lanes.Lane]] = field(default_factory=list)  # The least recently used first.
+
+    def end(self) -> None:
+        if os.getpid() != self.owner:
+            return
+        while self.idle:
+            self.idle.pop()[1].close()
+        for root in self.roots.values():
+            root.close()
+        while self.roots:
+            root = self.roots.popitem()[1]
+            with contextlib.suppress(subprocess.TimeoutExpired):  # A run is still going; the root tidies up after it.
+                root.process.wait(5)
+                shutil.rmtree(root.scratch, ignore_errors=True)
+
+
+class Sandbox:
+    """Starts warming up at once, in the background. Thread-safe.
+
+    With `allow_unconfined`, code runs in plain processes where it cannot be confined; otherwise that is an error.
+    """
+
+    def __init__(self, *, allow_unconfined: bool = False) -> None:
+        self._allow_unconfined = allow_unconfined
+        self._forced = os.environ.get("GRADER_CONFINEMENT") or None
+        if self._forced not in (None, "landlock", "user", "none"):
+            raise SandboxError(f"GRADER_CONFINEMENT must be landlock, user or none, not {self._forced!r}")
+        self._processes = _Processes()
+        self._lock = threading.Lock()
+        self._gaps: dict[str | None, str] = {}  # What the probe found, by exercise file.
+        self._finalizer = weakref.finalize(self, self._processes.end)
+        self._can_fork = sys.platform == "linux" and self._forced != "none"
+        if self._can_fork:
+            self._root(arrow=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._finalizer()
+
+    @property
+    def confined(self) -> bool:
+        return self.confines(Stage())
+
+    def confines(self, stage: Stage, imports: frozenset[str] = frozenset()) -> bool:
+        """Probes each exercise once, since its own file must be out of reach."""
+        if stage.secret_file not in self._gaps:
+            try:
+                self._gaps[stage.secret_file] = self._probe(stage, imports)
+            except OSError as error:
+                raise SandboxError(f"the sandbox did not start: {error}") from error
+        gaps = self._gaps[stage.secret_file]
+        if gaps and not self._allow_unconfined:
+            raise SandboxError(
+                f"Students' code cannot be confined on this machine: {gaps}. Grade on Linux 5.13 or later, with "
+                "libseccomp. To let the code run with your own rights, pass --no-sandbox (in Python: "
+                "sandbox=Sandbox(allow_unconfined=True))."
+            )
+        return not gaps
+
+    def session(self, stage: Stage, imports: frozenset[str]) -> Session:
+        return self._session((stage, imports), self.confines(stage, imports))
+
+    def _probe(self, stage: Stage, imports: frozenset[str]) -> str:
+        if not self._can_fork:
+            return "it has no sandbox" if self._forced is None else "GRADER_CONFINEMENT is none"
+        root = self._root(_needs_arrow(stage))
+        if self._confinement(root) == "none":
+            return "Landlock or libseccomp is missing"
+        return find_gaps(self._session((stage, imports), True), root.scratch, stage.secret_file)
+
+    def _confinement(self, root: _Root) -> Confinement:
+        return next((kind for kind in root.confinements() if self._forced in (None, kind)), "none")
+
+    def _session(self, key: _Key, confined: bool) -> Session:
+        take = functools.partial(self._take if confined else _spawn, key)
+        give_back = functools.partial(self._give_back, key) if confined else lambda lane: lane.close()
+        return Session(take, give_back, key[0].data_bytes)
+
+    def _take(self, key: _Key) -> lanes.Lane:
+        with self._lock:
+            idle = self._processes.idle
+            for index in reversed(range(len(idle))):
+                if idle[index][0] == key:
+                    return idle.pop(index)[1]
+        root = self._root(_needs_arrow(key[0]))
+        return root.make_lane(*key, self._confinement(root))
+
+    def _give_back(self, key: _Key, lane: lanes.Lane) -> None:
+        with self._lock:
+            idle = self._processes.idle
+            idle.append((key, lane))
+            if len(idle) > _MAX_IDLE_LANES or not self._finalizer.alive:
+                idle.pop(0)[1].close()
+
+    def _root(self, arrow: bool) -> _Root:
+        with self._lock:
+            if not self._finalizer.alive:
+                raise SandboxError("the sandbox is closed")
+            roots = self._processes.roots
+            if arrow in roots and roots[arrow].process.poll() is not None:
+                dead = roots.pop(arrow)
+                dead.close()
+                weakref.finalize(self, shutil.rmtree, dead.scratch, ignore_errors=True)  # Its lanes may still be busy.
+            if arrow not in roots:
+                roots[arrow] = _Root(arrow)
+            return roots[arrow]
+
+
+def _needs_arrow(stage: Stage) -> bool:
+    return any(data.path.lower().endswith((".parquet", ".pq")) for data in stage.datasets)
+
+
+def _spawn(key: _Key) -> lanes.Lane:
+    stage, imports = key
+    lane = lanes.SpawnedLane(Branch(tuple(sorted(imports)), stage), _needs_arrow(stage))
+    try:
+        lane.start()
+    except BaseException:
+        lane.close()
+        raise
+    return lane

@@ -1,0 +1,187 @@
+"""Copies a live object into a recorded value, without consuming an iterator or calling the object's own code."""
+
+import datetime
+import inspect
+import numbers
+import re
+import sys
+import types
+from collections import abc, deque
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grader.evidence import values as v
+from grader.evidence.plots import Plot
+from grader.worker.models import record_model
+
+_LONG_LIST = 64  # From here on, a list of numbers travels as an array.
+_CHARACTERS_PER_CELL = 8
+_NOTHING = v.Nothing()
+_DATES = (datetime.date, np.datetime64)
+_SPANS = (datetime.timedelta, np.timedelta64)
+_ATOMS = (datetime.time, pd.Interval, pd.Period, np.dtype, pd.api.extensions.ExtensionDtype, type, bytes, complex)
+_SEQUENCES = (list, range, deque, abc.KeysView, abc.ValuesView, abc.ItemsView)
+_FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, np.ufunc, type(np.mean))
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def clean(text: str) -> str:
+    """Text that can be encoded."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def capture(value: object, max_cells: int, record_plot: Callable[[object], Plot | None]) -> v.Value:
+    try:
+        return _scalar(value) or _Copier(max_cells, record_plot).copy(value, 1)
+    except _TooLarge:
+        is_array = isinstance(value, np.ndarray | pd.Series | pd.DataFrame)
+        return v.Opaque(type(value).__name__, np.shape(value) if is_array else ())  # type: ignore[arg-type]
+    except Exception:  # An object that breaks when it is looked at, or a table of things other than data.
+        return v.Opaque(type(value).__name__)
+
+
+def _scalar(value: object) -> v.Scalar | None:
+    if isinstance(value, float | np.floating):
+        return v.Number(float(value))
+    if isinstance(value, bool | np.bool_):
+        return v.Flag(bool(value))
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        whole = int(value)
+        return v.Number(whole) if -(2**63) <= whole < 2**63 else v.Atom("int", hex(whole)[:5000])
+    if isinstance(value, str):
+        return v.Text(clean(str.__str__(value)[:200_000]))
+    if value is None:
+        return _NOTHING
+    if value is pd.NA or value is pd.NaT:
+        return v.Number(float("nan"))
+    return None
+
+
+def _level(value: Any) -> v.Scalar | None:
+    """A scalar, counting the rarer kinds too."""
+    if (common := _scalar(value)) is not None:
+        return common
+    if isinstance(value, _DATES):
+        return v.Atom("date", pd.Timestamp(value).isoformat())
+    if isinstance(value, _SPANS):
+        return v.Atom("duration", pd.Timedelta(value).isoformat())
+    if isinstance(value, numbers.Real | Decimal):
+        return v.Number(float(value))
+    if isinstance(value, _ATOMS):
+        return v.Atom(type(value).__name__, clean(str(value)[:1000]))
+    return None
+
+
+def _label(value: object) -> v.Scalar:
+    """A label or a table's entry. Tuples, as a MultiIndex has, go by their text."""
+    if isinstance(value, tuple):
+        return v.Atom("tuple", clean(repr(tuple(getattr(_label(part), "value", None) or str(part) for part in value))))
+    if (level := _level(value)) is None:
+        raise TypeError("not plain data")
+    return level
+
+
+class _Copier:
+    def __init__(self, max_cells: int, record_plot: Callable[[object], Plot | None]) -> None:
+        self._room = max_cells
+        self._record_plot = record_plot
+
+    def copy(self, value: Any, depth: int) -> v.Value:
+        self._spend(1)
+        if isinstance(value, pd.Series):
+            name = "" if value.name is None else clean(str(value.name))
+            self._spend(len(value))
+            return v.Series(self._labels(value.index), self._vector(value), name)
+        if isinstance(value, pd.DataFrame):
+            self._spend(value.size)
+            columns = tuple(self._vector(column) for _, column in value.items())
+            return v.Table(self._labels(value.index), tuple(map(_label, value.columns)), columns)
+        if isinstance(value, np.ndarray):
+            self._spend(value.size)
+            if value.ndim == 0:
+                return _label(value[()])
+            return v.Array("array", value.shape, self._vector(np.asarray(value).ravel()))
+        if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+            self._spend(len(value))
+            return v.Array("array", (len(value),), self._vector(value))
+        if isinstance(value, _FUNCTIONS):
+            return _function(value)
+        if (level := _level(value)) is not None:
+            self._spend(len(level.value) // _CHARACTERS_PER_CELL if isinstance(level, v.Text) else 0)
+            return level
+        if depth > v.MAX_DEPTH:
+            raise _TooLarge
+        return self._container(value, depth) or self._object(value, depth)
+
+    def _container(self, value: Any, depth: int) -> v.Value | None:
+        if isinstance(value, dict):
+            return self._mapping("dict", value, depth)
+        if not isinstance(value, (*_SEQUENCES, tuple, set, frozenset)):
+            return None
+        if len(value) > self._room:
+            raise _TooLarge
+        if isinstance(value, set | frozenset):
+            items = tuple(self.copy(item, depth + 1) for item in value)
+            return v.Items("set", items, v.depth_of(items))
+        container: Any = "tuple" if isinstance(value, tuple) else "list"
+        if len(value) >= _LONG_LIST and set(map(type, value)) <= {int, float, np.float64, np.int64}:
+            self._spend(len(value))
+            return v.Array(container, (len(value),), self._vector(np.array(list(value))))
+        items = tuple(self.copy(item, depth + 1) for item in value)
+        return v.Items(container, items, v.depth_of(items))
+
+    def _object(self, value: object, depth: int) -> v.Value:
+        if (meaning := record_model(value) or self._record_plot(value)) is not None:
+            return meaning
+        kind = type(value)
+        # The student's own classes, dataclasses and SciPy's results are their public fields.
+        if kind.__module__.startswith(("__main__", "scipy.stats", "types")) or hasattr(kind, "__dataclass_fields__"):
+            fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
+            if fields:
+                return self._mapping(kind.__name__, fields, depth)
+        return v.Opaque(kind.__name__)
+
+    def _mapping(self, kind: str, pairs: dict[Any, Any], depth: int) -> v.Mapping:
+        keys = tuple(self.copy(key, depth + 1) for key in pairs)
+        items = tuple(self.copy(item, depth + 1) for item in pairs.values())
+        return v.Mapping(kind, keys, items, v.depth_of(keys + items))
+
+    def _labels(self, index: "pd.Index[Any]") -> v.Labels:
+        if isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (0, 1, None):
+            return v.Labels(len(index))
+        levels = tuple(self._vector(index.get_level_values(number)) for number in range(index.nlevels))
+        names = tuple("" if name is None else clean(str(name)) for name in index.names)
+        return v.Labels(len(index), levels, names if any(names) else ())
+
+    def _vector(self, column: Any) -> v.Vector:
+        kind = column.dtype.kind
+        if kind in "fiub":
+            if kind == "f" or not isinstance(column.dtype, np.dtype):  # Nullable types may hold missing values.
+                floats = column if isinstance(column, np.ndarray) else column.to_numpy(float, na_value=np.nan)
+                return v.Vector("float", floats.astype(np.float64, copy=False).tobytes())
+            return v.Vector("bool" if kind == "b" else "int", np.asarray(column, np.int64).tobytes())
+        positions, uniques = pd.factorize(column)
+        levels = tuple(map(_label, uniques))
+        if levels and all(isinstance(level, v.Number) for level in levels):
+            lookup = np.array([*(level.value for level in levels), np.nan], np.float64)  # type: ignore[union-attr]
+            return v.Vector("float", lookup[positions].tobytes())
+        return v.Vector("levels", positions.astype(np.int64, copy=False).tobytes(), levels)
+
+    def _spend(self, cells: int) -> None:
+        self._room -= cells
+        if self._room < 0:
+            raise _TooLarge
+
+
+def _function(value: Any) -> v.Function:
+    own = isinstance(value, types.FunctionType) and value.__globals__ is vars(sys.modules["__main__"])
+    parameters = tuple(inspect.signature(value).parameters) if own else ()
+    return v.Function(clean(value.__name__), not own, parameters)

@@ -1,0 +1,48 @@
+"""The private folder. One serves submission after submission, and is made anew whenever one has changed it."""
+
+import itertools
+import os
+from pathlib import Path
+
+from grader.worker.world import World
+
+_LONG_AGO = 946_684_800 * 10**9  # Confined code cannot set a time, so any change that it makes moves this one.
+
+
+class Folder:
+    def __init__(self, path: Path, worlds: list[World], owner: int | None) -> None:
+        self._path, self._worlds, self._owner = path, worlds, owner
+        path.mkdir(mode=0o700)
+        self._fill()
+
+    def reset(self) -> None:
+        try:
+            if all(os.stat(path).st_mtime_ns == _LONG_AGO for path in self._paths):  # noqa: PTH116 (a hot path)
+                return
+        except OSError:
+            pass
+        empty_folder(self._path)
+        self._fill()
+
+    def _fill(self) -> None:
+        self._paths = [*(path for world in self._worlds for path in world.write()), str(self._path)]
+        for path in self._paths:
+            if self._owner is not None:
+                os.chown(path, self._owner, self._owner)
+            os.utime(path, ns=(_LONG_AGO, _LONG_AGO))
+
+
+def empty_folder(top: Path) -> None:
+    """Unlike `shutil.rmtree`, copes with any depth and with folders made unreadable: it lifts each to the top."""
+    names = (f".{os.getpid()}-{number}" for number in itertools.count())
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        for entry in list(folder.iterdir()):
+            if entry.is_dir() and not entry.is_symlink():
+                entry.chmod(0o700)
+                folders.append(entry.rename(next(top / name for name in names if not (top / name).exists())))
+            else:
+                entry.unlink()
+        if folder != top:
+            folder.rmdir()

@@ -1,0 +1,37 @@
+"""Moves inputs by a few units in the last place, which shows how much of a result is rounding noise."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+class Nudger:
+    """An odd seed also moves whole numbers, which makes them floats; code that needs integers fails in that run."""
+
+    def __init__(self, seed: int) -> None:
+        self._generator = np.random.default_rng(seed)
+        self._kinds = "fi" if seed % 2 else "f"
+        self._done: dict[str, object] = {}
+        self.scale = 0.0
+
+    def nudge_new_variables(self, namespace: dict[str, Any]) -> None:
+        for name, value in list(namespace.items()):
+            if self._done.get(name) is not value:
+                self._done[name] = namespace[name] = self._nudged(value)
+
+    def _nudged(self, value: Any) -> Any:
+        if isinstance(value, pd.DataFrame) and value.columns.is_unique:
+            table = value.copy()
+            for name, column in value.items():
+                table[name] = self._nudged(column)
+            return table
+        if isinstance(value, list) and value and all(type(item) in (int, float) for item in value):
+            return self._nudged(np.array(value)).tolist()
+        if isinstance(value, np.ndarray | pd.Series) and value.dtype.kind in self._kinds and value.size:
+            sizes = np.abs(np.asarray(value, float))
+            self.scale = max(self.scale, float(sizes[np.isfinite(sizes)].max(initial=0)))
+            return value * (1 + self._generator.integers(-3, 4, value.shape) * np.finfo(float).eps)
+        if isinstance(value, float) and np.isfinite(value):
+            self.scale = max(self.scale, abs(float(value)))
+        return value

@@ -1,0 +1,51 @@
+"""Work that is done once before forking, so that no submission pays for it."""
+
+import contextlib
+import importlib
+import mmap
+import sys
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from grader.evidence import wire
+from grader.evidence.requests import Plan, Run, Source
+from grader.worker import child, models, plots
+from grader.worker.world import World, Worlds
+
+_REHEARSAL = """
+def scaled(x):
+    return 1.5 + 2.5 * x
+column = scaled(table["x"])
+total = ((column - column.mean()) ** 2).sum()
+print(f"{total:.2f}", total)
+(total - 1) / total
+missing
+"""
+
+
+def import_all(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        with contextlib.suppress(ImportError):  # The code that imports it is told so, at its own line.
+            importlib.import_module(module)
+    models.watch_fits()
+    if "matplotlib.pyplot" in modules:
+        plots.warm_up()
+
+
+def warm_up_pandas() -> None:
+    """Triggers the imports and buffers that pandas and BLAS put off until their first use."""
+    np.polyfit(np.arange(9.0), np.arange(9.0), 1)
+    repr(pd.DataFrame({"x": [1.0, 2.0], "group": ["a", "b"]}).groupby("group")["x"].mean())
+
+
+def warm_up_worker(worlds: Worlds, progress: mmap.mmap) -> None:
+    """Runs our own lines through the whole path. Python specialises hot code in place, which a child would repeat."""
+    table = pd.DataFrame({"x": [1.0, 2.0, 4.0]})
+    rehearsal = World({"table": table}, {}, worlds.ready[0].folder, ())
+    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True)))
+    stdout = sys.stdout
+    for _ in range(8):
+        wire.frame(child.perform(request, 0, lambda variant: rehearsal, progress))
+    sys.stdout = stdout

@@ -1,0 +1,180 @@
+"""Everything that running code shows: bare expressions, `print`, `display` and standard output."""
+
+import ast
+import builtins
+import io
+import sys
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grader.evidence import values as v
+from grader.evidence.record import Display, Kind, Site
+from grader.evidence.requests import Plan
+from grader.worker.capture import clean
+from grader.worker.printed import read_text
+from grader.worker.program import call_hook, cell_of
+
+FORMATTED = "@formatted"
+MAX_OUTPUT = 100_000  # Characters kept from one run. Printing more costs nothing but the time.
+_FIRST_KEPT, _LAST_KEPT = 40, 10  # Of the things that one statement shows.
+_TABLE_ROWS, _TABLE_COLUMNS = 20, 20
+_IMMUTABLE = (str, float, int, np.generic)
+_print = builtins.print
+
+Shown = tuple[Kind, str, int, object]  # With the file name and line of the code that showed it.
+
+
+class Screen(io.TextIOBase):
+    """Stands in for `sys.stdout`."""
+
+    encoding = "utf-8"
+
+    def __init__(self, plan: Plan, capture: Callable[[object], v.Value], show_plot: Callable[[object], bool]) -> None:
+        self._plan, self._capture, self._show_plot = plan, capture, show_plot
+        self._keeps_text = plan.output or plan.display or bool(plan.probes)
+        self._first: list[Shown] = []
+        self._last: deque[Shown] = deque(maxlen=_LAST_KEPT)
+        self._text: list[str] = []
+        self._room = MAX_OUTPUT
+        self.cell = 0
+        self.displays: list[Display] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Stays open, whatever the code asks."""
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        caller = sys._getframe(1)
+        if text.strip() and cell_of(caller.f_code.co_filename) is not None:
+            self._keep(("printed", caller.f_code.co_filename, caller.f_lineno, text))
+        self._add_text(text)
+        return len(text)
+
+    def print(self, *values: object, sep: Any = " ", end: Any = "\n", file: Any = None, flush: bool = False) -> None:
+        if (file is not None and file is not self) or sys.stdout is not self:
+            return _print(*values, sep=sep, end=end, file=file, flush=flush)
+        caller = sys._getframe(1)
+        texts = [
+            str(value)
+            for value in values
+            if self._note("printed", caller.f_code.co_filename, caller.f_lineno, value) and self._is_read(value)
+        ]
+        if self._keeps_text:
+            self._add_text((" " if sep is None else sep).join(texts) + ("\n" if end is None else end))
+        return None
+
+    def display(self, *values: object, **options: object) -> None:
+        caller = sys._getframe(1)
+        for value in values:
+            self.show(
+                getattr(value, "data", value) if _is_rich_text(value) else value,
+                caller.f_code.co_filename,
+                caller.f_lineno,
+                "printed",
+            )
+
+    def show(self, value: Any, filename: str, line: int, kind: Kind = "value", unpack: bool = False) -> None:
+        if value is None or value is ... or not self._note(kind, filename, line, value):
+            return
+        for item in value if unpack else ():
+            self._note("printed", filename, line, item)
+        if self._plan.display and isinstance(value, pd.DataFrame) and type(value) is pd.DataFrame:
+            self._add_table(value)
+        elif self._keeps_text and not _holds_artists(value):
+            self._add_text(f"{value}\n" if isinstance(value, np.generic) else f"{value!r}\n")
+
+    def formatted(self, value: object) -> object:
+        """A table in a printed f-string is shown as much as one that is printed by itself."""
+        if not isinstance(value, _IMMUTABLE):
+            caller = sys._getframe(1)
+            self._note("printed", caller.f_code.co_filename, caller.f_lineno, value)
+        return value
+
+    def take_shown(self, fallback: Site, literals: Callable[[], list[str]]) -> list[tuple[Kind, Site, v.Value]]:
+        """What was shown since the last call, with the numbers read out of text."""
+        shown, self._first = [*self._first, *self._last], []
+        self._last.clear()
+        found: list[tuple[Kind, Site, v.Value]] = []
+        for kind, filename, line, held in shown:
+            cell = cell_of(filename)
+            site = fallback if cell is None or cell < 0 else (cell, line, 0)
+            value = held[0] if isinstance(held, list) else self._capture(held)
+            if kind == "value" or not isinstance(value, v.Text):
+                found.append((kind, site, value))
+            if isinstance(value, v.Text):
+                if value.value.lstrip().startswith(("%", "percent")) and found and isinstance(found[-1][2], v.Number):
+                    found.append(("percent", site, v.Number(found[-1][2].value / 100)))
+                found += [(part, site, piece) for part, piece in read_text(value.value, literals())]
+        return found
+
+    def take_text(self) -> str:
+        text, self._text = clean("".join(self._text)), []
+        if text and self._plan.display:
+            self.displays.append(Display("text", self.cell, text))
+        return text
+
+    def add_figure(self, png: bytes) -> None:
+        self.take_text()
+        self.displays.append(Display("figure", self.cell, png=png))
+
+    def make_room(self) -> None:
+        """Lets a probe's output be kept, however much was printed before it."""
+        self._room = MAX_OUTPUT
+
+    def _note(self, kind: Kind, filename: str, line: int, value: object) -> bool:
+        """False for a plot, which is recorded by what it draws."""
+        if isinstance(value, _IMMUTABLE):
+            self._keep((kind, filename, line, value))
+        elif self._show_plot(value):
+            return False
+        elif self._plan.answers and value is not None and not _holds_artists(value):
+            self._keep((kind, filename, line, [self._capture(value)]))
+        return True
+
+    def _is_read(self, value: object) -> bool:
+        """Whether to make a value's text: a table's is slow, but the student's own `__str__` may raise or print."""
+        return self._keeps_text or type(value).__module__ == "__main__"
+
+    def _keep(self, shown: Shown) -> None:
+        (self._first if len(self._first) < _FIRST_KEPT else self._last).append(shown)
+
+    def _add_text(self, text: str) -> None:
+        if self._keeps_text and self._room > 0:
+            self._text.append(text if len(text) < self._room else text[: self._room] + "\n...\n")
+            self._room -= len(text)
+
+    def _add_table(self, table: pd.DataFrame) -> None:
+        self.take_text()
+        part = table.iloc[:_TABLE_ROWS, :_TABLE_COLUMNS]
+        rows = [(part.index.name or "", *part.columns), *part.itertuples(name=None)]
+        caption = "" if part.shape == table.shape else "{} \u00d7 {}".format(*table.shape)
+        cells = tuple(tuple(clean(f"{x:.6g}" if isinstance(x, float) else str(x))[:200] for x in row) for row in rows)
+        self._room -= sum(len(cell) + 1 for row in cells for cell in row)
+        if self._room > 0:
+            self.displays.append(Display("table", self.cell, caption, cells))
+
+
+def _is_rich_text(value: object) -> bool:
+    return type(value).__module__.startswith("IPython.")
+
+
+def _holds_artists(value: object) -> bool:
+    """True of what `plt.hist` and `plt.plot` return, which nobody means to show."""
+    return type(value) in (list, tuple) and any(type(x).__module__.startswith("matplotlib.") for x in value[:3])  # type: ignore[index]
+
+
+def watch_f_strings(statement: ast.stmt) -> ast.stmt:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    for text in call.args if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "print" else ():
+        for part in text.values if isinstance(text, ast.JoinedStr) else ():
+            if isinstance(part, ast.FormattedValue) and part.format_spec is None:
+                part.value = call_hook(FORMATTED, part.value)
+    return statement

@@ -1,0 +1,58 @@
+"""Rewrites code so that it neither rounds nor formats digits away."""
+
+import ast
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.worker.program import call_hook
+
+HOOK = "@unround"
+_ROUNDERS = {"round", "around", "rint"}
+_PERCENT_STYLE = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[feg]")
+_BRACE_STYLE = re.compile(r"(\{[^{}:]{0,40}):[^{}]{0,10}\.\d+[feg]?(%?)\}")
+_WHOLE_SPEC = re.compile(r"[<>^+ ]*\d*[,_]?\.\d+[feg]?(%?)")
+
+
+def _full_precision(percent: str) -> str:
+    return ".17%" if percent else ".17g"
+
+
+class Unround(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        for argument in node.args:  # As in `.apply(round)`.
+            if isinstance(argument, ast.Name) and argument.id == "round":
+                node.args[node.args.index(argument)] = call_hook(HOOK, argument)
+        if getattr(node.func, "id", None) in _ROUNDERS or getattr(node.func, "attr", None) in _ROUNDERS:
+            node.func = call_hook(HOOK, node.func)
+        return node
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        node.value = self.visit(node.value)
+        parts = node.format_spec.values if isinstance(node.format_spec, ast.JoinedStr) else []
+        spec = "".join(str(part.value) if isinstance(part, ast.Constant) else "0" for part in parts)
+        if precision := _WHOLE_SPEC.fullmatch(spec):
+            node.format_spec = ast.JoinedStr([ast.Constant(_full_precision(precision[1]))])
+        return node
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        if isinstance(node.value, str):
+            if (precision := _WHOLE_SPEC.fullmatch(node.value)) and not node.value[-1].isdigit():
+                node.value = _full_precision(precision[1])
+            text = _PERCENT_STYLE.sub("%.17g", node.value)
+            node.value = _BRACE_STYLE.sub(lambda field: f"{field[1]}:{_full_precision(field[2])}}}", text)
+        return node
+
+
+def unrounded(rounder: object) -> Callable[..., Any]:
+    """Stands in for `round`, `np.round` or a bound `.round`."""
+    owner = getattr(rounder, "__self__", None)
+    is_method = isinstance(owner, np.generic) or hasattr(owner, "shape")
+
+    def leave_alone(*arguments: Any, **options: Any) -> Any:
+        return owner if is_method else [*arguments, *options.values()][0]
+
+    return leave_alone

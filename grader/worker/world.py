@@ -1,0 +1,130 @@
+"""The data that a run starts from: tables in the namespace, the same tables as files, and the setup code."""
+
+import ast
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from grader.data.tables import Table, read_table
+from grader.data.twins import alter
+from grader.errors import GraderError
+from grader.evidence.record import SETUP
+from grader.evidence.requests import Stage, Variant
+from grader.worker.program import filename_of
+
+_COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+_TWIN_SEEDS = {"rows": 1, "values": 2, "labels": 3}
+
+
+class DatasetError(Exception):
+    """Its arguments are the dataset's variable and the cause."""
+
+
+@dataclass(frozen=True)
+class World:
+    frames: dict[str, pd.DataFrame]
+    files: dict[str, bytes]
+    folder: str
+    setup: tuple[tuple[CodeType, ...], ...]  # The statements of each block.
+    alters_variables: bool = False  # For the twin of an exercise whose only data are those that its setup makes.
+
+    def enter(self, namespace: dict[str, Any]) -> Iterator[tuple[int, CodeType]]:
+        """Gives the run its tables and folder, then each statement of the setup to execute, with its block's number."""
+        os.chdir(self.folder)
+        for variable, frame in self.frames.items():
+            namespace[variable] = frame.copy(deep=not _COPIES_ON_WRITE)
+        altered: set[str] = set()
+        for number, block in enumerate(self.setup):
+            for code in block:
+                before = set(namespace)
+                yield number, code
+                if self.alters_variables:
+                    is_derived = not altered.isdisjoint(code.co_names)
+                    for name in sorted(namespace.keys() - before):
+                        if is_derived or _alter_variable(namespace, name):
+                            altered.add(name)
+
+    def write(self) -> list[str]:
+        """Returns the paths that it made."""
+        Path(self.folder).mkdir(exist_ok=True)
+        for name, content in self.files.items():
+            Path(self.folder, name).write_bytes(content)
+        return [*(str(Path(self.folder, name)) for name in self.files), self.folder]
+
+
+class Worlds:
+    """An exercise's variants of its data. Those in `stage.ready` are made at once, and any other when it is asked for."""
+
+    def __init__(self, stage: Stage, folder: Path) -> None:
+        self._stage, self._folder = stage, folder
+        self._tables = {data.variable: _read(data.variable, data.path) for data in stage.datasets}
+        self._authored = {d.variable: _read(d.variable, d.twin_path) for d in stage.datasets if d.twin_path}
+        self._contents = {
+            path: Path(path).read_bytes() for data in stage.datasets for path in (data.path, data.twin_path) if path
+        }
+        self._setup = tuple(map(_compile_statements, stage.setup + stage.twin_setup))
+        self._made: dict[Variant, World] = {}
+        self.ready = [self._make(variant) for variant in stage.ready]
+
+    def get(self, variant: Variant) -> World:
+        if variant not in self._made:
+            self._make(variant).write()
+        return self._made[variant]
+
+    def _make(self, variant: Variant) -> World:
+        frames = {variable: table.frame for variable, table in self._tables.items()}
+        if variant.personal is not None:
+            frames = alter(frames, variant.personal, drop_rows=False)
+        if variant.twin in _TWIN_SEEDS:
+            kind = variant.twin or ""
+            frames = alter(frames, _TWIN_SEEDS[kind], drop_rows=kind == "rows", relabel=kind == "labels")
+        files = {}
+        for data in self._stage.datasets:
+            table = self._tables[data.variable]
+            if variant.twin == "authored" and data.twin_path:
+                frames[data.variable] = self._authored[data.variable].frame
+                files[data.file_name] = self._contents[data.twin_path]
+            else:
+                is_original = frames[data.variable] is table.frame
+                files[data.file_name] = (
+                    self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])
+                )
+        setup = self._setup if variant.twin else self._setup[: len(self._stage.setup)]
+        folder = str(self._folder / str(len(self._made)))
+        self._made[variant] = World(frames, files, folder, setup, not frames and variant.twin == "values")
+        return self._made[variant]
+
+
+def _compile_statements(source: str) -> tuple[CodeType, ...]:
+    return tuple(compile(ast.Module([node], []), filename_of(SETUP), "exec") for node in ast.parse(source).body)
+
+
+def _alter_variable(namespace: dict[str, Any], name: str) -> bool:
+    """Alters a table, or a run of three or more numbers."""
+    data = namespace[name]
+    is_list = isinstance(data, list) and all(type(item) in (int, float) for item in data)
+    is_column = isinstance(data, np.ndarray | pd.Series) and data.ndim == 1 and data.dtype.kind in "if"
+    if not (is_list or is_column or isinstance(data, pd.DataFrame)) or len(data) < 3:
+        return False
+    frame = alter({name: pd.DataFrame(data)}, zlib.crc32(name.encode()), drop_rows=False)[name]
+    if isinstance(data, pd.DataFrame):
+        namespace[name] = frame.set_axis(data.index)
+    elif isinstance(data, pd.Series):
+        namespace[name] = pd.Series(frame.iloc[:, 0].to_numpy(), data.index, name=data.name)
+    else:
+        namespace[name] = frame.iloc[:, 0].tolist() if is_list else frame.iloc[:, 0].to_numpy(copy=True)
+    return True
+
+
+def _read(variable: str, path: str) -> Table:
+    try:
+        return read_table(Path(path))
+    except (GraderError, OSError) as error:
+        raise DatasetError(variable, str(error)) from error
