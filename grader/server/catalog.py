@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from grader.errors import GraderError
+from grader.errors import ExerciseError, GraderError
 from grader.exercise import find_exercises, read_exercise
 from grader.exercise.spec import Exercise
 from grader.judge import Grader
@@ -61,7 +61,9 @@ class Entry:
             self._prepared = True
             try:
                 self.grader.prepare()
+                self.fault = None
             except Exception as error:
+                self._prepared = isinstance(error, ExerciseError)  # Any other fault may pass.
                 self._blame(error)
 
     def _blame(self, error: Exception) -> None:

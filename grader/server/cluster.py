@@ -182,8 +182,10 @@ class ClusterWorker:
 
     def _report(self, job_id: str, report: _Report) -> None:
         key = _reports_key(job_id)
-        with suppress(RedisError):  # The server will send the job again.
-            self._broker.redis.pipeline().rpush(key, msgspec.json.encode(report)).expire(key, _KEY_SECONDS).execute()
+        with suppress(RedisError), self._broker.redis.pipeline() as commands:  # The server would send the job again.
+            commands.rpush(key, msgspec.json.encode(report))
+            commands.expire(key, _KEY_SECONDS)
+            commands.execute()
 
 
 def _order_key(job_id: str) -> str:

@@ -1,12 +1,16 @@
 """A piece of grading, and how it is done. The server does it itself, or sends it to a worker that does the same."""
 
+import logging
 from typing import Protocol
 
 import msgspec
 
+from grader.errors import GraderError
 from grader.result import Result, RunResult
 from grader.server.catalog import Catalog
 from grader.submission.cells import Submission
+
+log = logging.getLogger(__name__)
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -52,7 +56,11 @@ class LocalEngine:
 
     def run(self, job: Job) -> RunResult | None:
         entry = self._catalog.get(job.exercise_id)
-        return entry.grader.run(job.work, student=job.student) if entry and entry.grader else None
+        try:
+            return entry.grader.run(job.work, student=job.student) if entry and entry.grader else None
+        except GraderError as error:
+            log.warning("%s cannot be run: %s", job.exercise_id, error)
+            return None
 
     def prepare(self, exercise_id: str) -> None:
         if entry := self._catalog.get(exercise_id):

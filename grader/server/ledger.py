@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import ColumnExpressionArgument, bindparam, case, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from grader.result import Result
@@ -17,7 +17,7 @@ from grader.server.storage.tables import Attempt, Score, User
 from grader.submission.cells import Submission
 
 # Building a statement costs more than running it, so those that every submission needs are built once.
-_ADD = insert(Attempt)
+_ADD = insert(Attempt).returning(Attempt.id)
 _RETRIED = select(Attempt.id, Attempt.exercise_id, Attempt.work).where(Attempt.retry_key == bindparam("key"))
 _SETTLE = update(Attempt).where(Attempt.id == bindparam("attempt"), Attempt.round == bindparam("of"), Attempt.waiting)
 _GRADED = select(Attempt.id, Attempt.score, Attempt.max_score, Attempt.written_questions, Attempt.submitted_at).where(
@@ -75,7 +75,7 @@ class Ledger:
                 "retry_key": retry_key,
                 "work": work,
             }
-            return connection.execute(_ADD, row).inserted_primary_key_rows[0][0], True
+            return connection.execute(_ADD, row).scalar_one(), True
 
     def settle(self, ticket: Ticket, exercise_id: str, outcome: Outcome) -> None:
         """Records an outcome. Only the first for a ticket has any effect, so grading twice is harmless."""
@@ -111,7 +111,7 @@ class Ledger:
             score.override, score.marks = override, dict(marks)
             self._recount(session, score, override_out_of=max_score)
 
-    def reopen(self, *conditions: ColumnElement[bool]) -> int:
+    def reopen(self, *conditions: ColumnExpressionArgument[bool]) -> int:
         """Marks attempts to be graded again, and counts them. Each keeps its result until it has a new one."""
         with self._db.write() as session:
             statement = update(Attempt).where(*conditions).values(waiting=True, round=Attempt.round + 1)
@@ -158,7 +158,7 @@ class Ledger:
             rivals = session.connection().execute(_OF_TWO, {"one": newcomer, "other": score.attempt_id})
         else:
             rivals = session.connection().execute(_OF_STUDENT, {"user": score.user_id, "exercise": score.exercise_id})
-        best = max(rivals, key=lambda attempt: (_share(attempt), -attempt.id), default=None)
+        best = max(rivals, key=lambda attempt: (_share(attempt.score, attempt.max_score), -attempt.id), default=None)
         if best:
             score.attempt_id, score.submitted_at = best.id, best.submitted_at
         score.counted = _total(best.score if best else None, score)
@@ -199,9 +199,9 @@ def _score_row(session: Session, user_id: int, exercise_id: str, max_score: floa
     return score
 
 
-def _share(attempt: Row[Any]) -> float:
+def _share(score: float | None, max_score: float | None) -> float:
     """Attempts compare by share, because an edit may have changed what the exercise is worth."""
-    return (attempt.score or 0) / attempt.max_score if attempt.max_score else 0
+    return (score or 0) / max_score if max_score else 0
 
 
 def _total(automatic: float | None, score: Score) -> float | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import GraderError
+from grader.evidence.limits import MAX_CELLS, MAX_SOURCE_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,8 @@ class Limits:
 
     request_bytes: int = 20 * 2**20  # A notebook with its pictures.
     small_request_bytes: int = 2**20  # Anything that cannot carry a notebook.
-    work_characters: int = 200_000
-    cells: int = 2_000
+    work_characters: int = MAX_SOURCE_CHARACTERS
+    cells: int = MAX_CELLS
     waiting_per_student: int = 5
     grading_rate: tuple[float, float] = (30, 1)
     request_rate: tuple[float, float] = (200, 10)

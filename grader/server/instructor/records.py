@@ -51,7 +51,7 @@ def activity(session: Session, by: Any, *conditions: ColumnElement[bool]) -> dic
         func.max(Attempt.submitted_at),
     )
     query = query.select_from(Attempt).outerjoin(User).where(User.id.is_(None) | _IS_STUDENT, *conditions)
-    return {key: Activity(*counts) for key, *counts in session.execute(query.group_by(by))}
+    return {key: Activity._make(counts) for key, *counts in session.execute(query.group_by(by))}
 
 
 def standing_results(session: Session, exercise_id: str) -> dict[int, Result]:
