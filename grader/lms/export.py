@@ -60,7 +60,7 @@ def _info(judge: Grader, earlier: Path, image: str) -> dict[str, Any]:
             info |= msgspec.json.decode(earlier.read_bytes(), type=dict[str, Any])
         except msgspec.DecodeError as error:
             raise GraderError(f"{earlier}: {error}. Mend it and export again.") from None
-    # Each question may run out of time with and without the hidden checks, on the data and on the twin.
+    # Each question may run out of time in several runs: on the data, on the twin, and to name the mistake.
     seconds = min(_MAX_SECONDS, 60 + math.ceil(4 * exercise.timeout * len(exercise.questions)))
     options = {"image": image, "entrypoint": "/opt/statgrader/run", "timeout": seconds}
     return info | {"gradingMethod": "External", "singleVariant": True, "externalGradingOptions": options}

@@ -53,7 +53,8 @@ def main(step: str, job: Path) -> int:
         if step == "setup":  # A fault fails the image's build, before any student can meet it.
             judge.prepare()
             return 0
-        graded = grade_folder(judge, job / "submission", _student(job) if judge.exercise.personal else None)
+        student = _student(job) if judge.exercise.personal else None
+        graded = grade_folder(judge, job / "submission", student, also_public=True)
     write_results(job / "results" / "results.json", results(graded, manifest.reveal))
     return 0 if graded.has_score else 2
 

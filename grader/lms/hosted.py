@@ -35,7 +35,7 @@ class Manifest(msgspec.Struct, frozen=True):
 @dataclass(frozen=True)
 class Graded:
     result: Result  # With every check: this is the score.
-    public: Result | None  # With the public checks alone, if there are others.
+    public: Result | None  # With the public checks alone, if that was asked for and there are others.
     wording: Wording
 
     @property
@@ -49,9 +49,8 @@ class Graded:
 
     def why_no_score(self) -> str:
         """For the student, who must not see the fault itself: it may quote the solution."""
-        if self.result.questions[0].diagnosis == "unreadable":
-            return self.wording.say("export.unreadable", reason=" ".join(self.result.notes))
-        return self.wording.say("export.not_graded")
+        first = self.result.questions[0]
+        return first.message if first.diagnosis == "unreadable" else self.wording.say("export.not_graded")
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -76,9 +75,9 @@ def confined_grader(job: Path, exercise: Path) -> Iterator[Grader]:
         yield grader.load(exercise, sandbox=stack.enter_context(Sandbox()))
 
 
-def grade_folder(judge: Grader, folder: Path, student: str | None = None) -> Graded:
+def grade_folder(judge: Grader, folder: Path, student: str | None = None, *, also_public: bool = False) -> Graded:
     """Grades the one piece of work among a student's files. What only staff may know is printed, for their log."""
-    modes = (True, False) if judge.exercise.has_hidden_checks else (True,)
+    modes = (True, False) if also_public and judge.exercise.has_hidden_checks else (True,)
     try:
         work = choose_work(_files_in(folder), judge.exercise)
     except SubmissionError as error:

@@ -16,27 +16,28 @@ def unscored(message: str) -> dict[str, Any]:
 
 
 def results(graded: Graded) -> dict[str, Any]:
-    """The points follow every check, but the words only the public ones."""
     if not graded.has_score:
         return unscored(graded.why_no_score())
     say, tests, room = graded.wording.say, [], _MAX_FIGURES
     longest = _MAX_CHARACTERS // (len(graded.result.questions) + 1)
-    for question, shown in zip(graded.result.questions, graded.shown.questions, strict=True):
-        if question.score is None:
-            tests.append({"name": question.id, "points": 0, "max_points": 0, "message": say("export.by_hand")})
-            continue
-        failed_unseen = shown.status == "passed" != question.status
-        message = say("export.hidden_failed") if failed_unseen else say("export.feedback", question=shown)
-        test = {"name": question.id, "points": question.score, "max_points": question.max_score}
-        test["message"] = message[:longest]
-        if shown.figure and len(shown.figure) <= room:
-            room -= len(shown.figure)
-            test["images"] = [{"label": say("export.your_plot"), "url": f"data:image/png;base64,{shown.figure}"}]
+    for question in graded.result.questions:
+        message = question.message
+        if question.location:
+            message += "\n\n" + say("export.line", location=question.location)
+        test: dict[str, Any] = {
+            "name": question.id,
+            "points": question.score or 0,
+            "max_points": 0 if question.score is None else question.max_score,  # 0 of 0 shows as a remark.
+            "message": message[:longest],
+        }
+        if question.figure and len(question.figure) <= room:
+            room -= len(question.figure)
+            test["images"] = [{"label": say("export.your_plot"), "url": f"data:image/png;base64,{question.figure}"}]
         tests.append(test)
     scored = [question for question in graded.result.questions if question.score is not None]
     possible = sum(question.max_score for question in scored)
     share = sum(q.score or 0 for q in scored) / possible if possible else float(graded.result.status == "passed")
-    return {"gradable": True, "score": share, "message": "\n".join(graded.shown.notes)[:longest], "tests": tests}
+    return {"gradable": True, "score": share, "message": "\n".join(graded.result.notes)[:longest], "tests": tests}
 
 
 def main(job: Path) -> None:

@@ -23,7 +23,7 @@ def hand_in(judge, folder, files):
     for name, code in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(code)
-    return grade_folder(judge, folder)
+    return grade_folder(judge, folder, also_public=True)
 
 
 def test_the_zip_holds_the_exercise_its_data_and_a_wheel_without_solutions(tmp_path):
@@ -73,8 +73,8 @@ def test_gradescope_scores_every_check_but_shows_only_the_public_ones(judge, tmp
     assert results["score"] == sum(test.get("score", 0) for test in results["tests"]) == 2.5
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert [(test["status"], "score" in test) for test in visible] == [("passed", False)] * 2
-    assert "HIDDEN-MESSAGE" not in json.dumps([visible, results["output"]])
-    assert "HIDDEN-MESSAGE" in json.dumps(results)
+    later = [(test["name"], test.get("status")) for test in results["tests"] if test["visibility"] == "after_published"]
+    assert later == [("mean", "passed"), ("double", "failed"), ("why", None)]
 
 
 def test_gradescope_shows_scores_at_once_when_nothing_is_hidden(pre, tmp_path):
@@ -90,7 +90,7 @@ def test_prairielearn_scores_the_automatic_questions_and_keeps_hidden_checks_qui
     results = prairielearn.results(hand_in(judge, tmp_path, {"answer.py": code, "why.md": "Because."}))
     assert results["score"] == pytest.approx(score)
     assert "HIDDEN-MESSAGE" not in json.dumps(results)
-    assert ("hidden ones" in results["tests"][1]["message"]) == (code is RIGHT_IN_PUBLIC)
+    assert ("hidden" in results["tests"][1]["message"]) == (code is RIGHT_IN_PUBLIC)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,11 @@ def test_the_authors_fault_is_no_zero_and_only_staff_read_it(make_grader, tmp_pa
         assert "not your fault" in json.dumps(results)
         assert "SECRET_NAME" not in json.dumps(results)
     assert "SECRET_NAME" in capsys.readouterr().err
+
+
+def test_a_wrong_plot_is_shown_on_both_platforms(make_grader, tmp_path):
+    plot = "import matplotlib.pyplot as plt\nplt.scatter([1, 2, 3], {})\n"
+    judge = make_grader(f"```python solution\n{plot.format([4, 6, 5])}```")
+    graded = hand_in(judge, tmp_path, {"hw.py": plot.format([9, 1, 7])})
+    assert "data:image/png;base64,iVBOR" in gradescope.results(graded, "after_published")["tests"][0]["output"]
+    assert prairielearn.results(graded)["tests"][0]["images"][0]["url"].startswith("data:image/png;base64,iVBOR")
