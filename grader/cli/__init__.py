@@ -10,6 +10,7 @@ from grader.cli.course import course
 from grader.cli.export import export
 from grader.cli.grade import grade
 from grader.cli.serve import serve
+from grader.cli.verify import new, verify
 from grader.cli.worker import worker
 from grader.errors import GraderError
 
@@ -21,6 +22,8 @@ def _about() -> None:
     """Grade statistics and data science exercises."""
 
 
+app.command()(new)
+app.command()(verify)
 app.command()(check)
 app.command()(grade)
 app.command()(adjust)
