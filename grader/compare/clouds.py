@@ -49,6 +49,16 @@ def same_rows(actual: Floats, expected: Floats, tolerance: Tolerance) -> bool:
     return actual.shape == expected.shape and np.array_equal(*tally(actual, expected, tolerance))
 
 
+def same_pairs(actual: Floats, expected: Floats, key_slack: float, value_slack: float) -> bool:
+    """Whether each row's key comes with the same value. The values' slack may be wide: it does not chain."""
+    if actual.shape != expected.shape:
+        return False
+    our_keys, their_keys = identify(actual[:, :1], expected[:, :1], [key_slack])
+    ours, theirs = np.lexsort([actual[:, 1], our_keys]), np.lexsort([expected[:, 1], their_keys])
+    close = np.abs(actual[ours, 1] - expected[theirs, 1]) <= value_slack
+    return np.array_equal(our_keys[ours], their_keys[theirs]) and bool(close.all())
+
+
 def is_part(part: Floats, whole: Floats, tolerance: Tolerance) -> bool:
     """Whether `part` is some of the rows of `whole`, but not all."""
     return len(part) < len(whole) and bool(np.less_equal(*tally(part, whole, tolerance)).all())

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from grader.compare.clouds import Counts, is_part, same_values, slack_for
+from grader.compare.clouds import is_part, same_pairs, same_values, slack_for
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
 from grader.evidence.floats import unpack
@@ -17,6 +17,8 @@ EARLY_STOP_RTOL = 3e-2  # scikit-learn stops very early on unscaled columns. All
 
 
 def compare_models(actual: Model, expected: Model, tolerance: Tolerance) -> Problem | None:
+    if actual == expected:
+        return None
     if expected.fitted and not actual.fitted:
         return problem("models.not_fitted")
     if not expected.rows or not actual.rows:
@@ -129,17 +131,8 @@ def _same_fit(actual: Model, expected: Model, tolerance: Tolerance) -> bool:
     our_outcome, their_outcome = unpack(actual.outcome), unpack(expected.outcome)
     if not len(ours) == len(theirs) == len(our_outcome) == len(their_outcome):
         return False
-    slack = slack_for(their_outcome, tolerance)
-    our_order, their_order = _ranked(our_outcome, ours), _ranked(their_outcome, theirs)
-    return bool((np.abs(ours[our_order] - theirs[their_order]) <= slack).all())
-
-
-def _ranked(outcome: Floats, predictions: Floats) -> Counts:
-    """The rows in order of outcome, then of prediction. Outcomes that differ only by rounding noise are tied."""
-    order = np.argsort(outcome)
-    ties = np.zeros(len(outcome))
-    ties[order[1:]] = np.cumsum(np.diff(outcome[order]) > 1e-9 * np.abs(outcome).max(initial=0))
-    return np.lexsort([predictions, ties])
+    pairs = np.column_stack([our_outcome, ours]), np.column_stack([their_outcome, theirs])
+    return same_pairs(*pairs, slack_for(their_outcome, Tolerance()), slack_for(their_outcome, tolerance))
 
 
 def _projected(model: Model) -> Floats:

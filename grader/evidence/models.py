@@ -1,8 +1,9 @@
 """A model as the worker records it, whichever library made it."""
 
+import numpy as np
 from msgspec import Struct
 
-from grader.evidence.floats import checked_length
+from grader.evidence.floats import Floats, checked_length, unpack
 
 MAX_ROWS = 100_000  # A longer model is recorded as an even sample of its sorted rows.
 MAX_COLUMNS = 300
@@ -53,3 +54,10 @@ class Model(Struct, frozen=True, tag=True, array_like=True):
     def is_linear(self) -> bool:
         """Whether it predicts through a weighted sum of its columns."""
         return "/" in self.family
+
+    @property
+    def simulated(self) -> list[Floats] | None:
+        """The numbers by which a model of random data is judged. Coefficients would depend on how it was coded."""
+        if not self.predictions:
+            return None
+        return [np.sort(unpack(self.predictions)), np.sort(unpack(self.outcome)), np.array([self.rank], float)]

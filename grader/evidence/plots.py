@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
-from grader.evidence.floats import LARGEST, checked_length
+from grader.evidence.floats import LARGEST, Floats, checked_length, unpack
 
 # What an author can ask for, beyond the data that are drawn.
 ASPECTS = frozenset(
@@ -145,6 +146,25 @@ class Plot(Struct, frozen=True, tag=True, array_like=True):
     @property
     def is_empty(self) -> bool:
         return not self.panels
+
+    @property
+    def simulated(self) -> list[Floats] | None:
+        """The sorted numbers behind its main kind of mark, by which a plot of random data is judged."""
+        layers = [layer for panel in self.panels for layer in panel.layers]
+        for kind, names in _MAIN_RUNS:
+            if alike := [layer for layer in layers if isinstance(layer, kind)]:
+                return [np.sort(unpack(b"".join(getattr(layer, name) for layer in alike))) for name in names]
+        return None
+
+
+_MAIN_RUNS: tuple[tuple[type[Layer], tuple[str, ...]], ...] = (
+    (Histogram, ("data",)),
+    (Boxes, ("lower_quartiles", "medians", "upper_quartiles")),
+    (Bars, ("heights",)),
+    (Smoothed, ("data",)),
+    (Points, ("x", "y")),
+    (Line, ("x", "y")),
+)
 
 
 def size_of(layer: Layer) -> int:

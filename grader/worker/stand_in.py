@@ -99,6 +99,8 @@ def _design_for(rows: Any, columns: tuple[str, ...]) -> Floats:
             [np.prod([_factor(table, part) for part in name.split(":")], axis=0) for name in columns]
         )
     except KeyError:
+        if isinstance(rows, pd.DataFrame) and "x1" not in columns:
+            raise
         values = table.to_numpy(float)
         return values if values.shape[1] == len(columns) else np.column_stack([np.ones(len(values)), values])
 

@@ -23,11 +23,15 @@ def compare_aspects(
     for ours, theirs in pairs:
         if found := _compare_marks(ours, theirs, aspects, tolerance):
             return found
+    return compare_texts(actual, expected, aspects)
+
+
+def compare_texts(actual: Plot, expected: Plot, aspects: frozenset[str]) -> Problem | None:
     our_texts, their_texts = _texts(actual), _texts(expected)
     for part, wanted in their_texts.items():
         exact = part in aspects or ("labels" in aspects and part != "legend")
         present = {"title": "any-title", "legend": ""}.get(part, "any-labels") in aspects
-        if (present or (exact and wanted)) and not our_texts[part]:
+        if (present or exact) and wanted and not our_texts[part]:
             return problem("plots.no_text", part=part)
         if exact and not wanted <= our_texts[part]:
             return problem("plots.other_text", part=part)

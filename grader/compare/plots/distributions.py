@@ -27,7 +27,7 @@ def compare_histograms(
     found = None
     for run in [layers, *(runs if overlaid else [])]:
         if sum(len(layer.data) for layer in run) >= 8 * len(theirs) and same_rows(_pooled(run), theirs, tolerance):
-            found = _compare_binning(run[0], wanted[0], theirs[:, 0], check_bins)
+            found = compare_binning(run[0], wanted[0], theirs[:, 0], check_bins)
             if found is None:
                 return None
     if found:
@@ -53,7 +53,7 @@ def _pooled(layers: list[Histogram], *, clipped: bool = True) -> Floats:
     return stacked(tables, 2)
 
 
-def _compare_binning(ours: Histogram, theirs: Histogram, data: Floats, check_bins: bool) -> Problem | None:
+def compare_binning(ours: Histogram, theirs: Histogram, data: Floats, check_bins: bool) -> Problem | None:
     if ours.scale != theirs.scale:
         return problem("plots.other_scale", drawn=ours.scale)
     if ours.cumulative != theirs.cumulative:
@@ -110,7 +110,8 @@ def compare_smoothed(actual: Scene, expected: Scene, tolerance: Tolerance, overl
         data = unpack(theirs.data)
         return ours.kind == theirs.kind and same_values(unpack(ours.data), data, slack_for(data, tolerance))
 
-    wanted = [layer for layer in expected.smoothed if not any(is_density_of(c, layer) for c in actual.curves[:8])]
+    curves = actual.curves[: 2 * len(expected.smoothed)]
+    wanted = [layer for layer in expected.smoothed if not any(is_density_of(curve, layer) for curve in curves)]
     _, missing, extra = pair_off(actual.smoothed, wanted, same, lambda layer: float(unpack(layer.data).mean()))
     if missing is None:
         has_violins = any(layer.kind == "violin" for layer in extra)
@@ -135,6 +136,8 @@ def is_density_of(curve: Floats, layer: Smoothed) -> bool:
     x, y = curve[:: -(-len(curve) // 50)].T
     sample = data[:: -(-len(data) // 1000)]
     if np.ptp(x) < 0.8 * np.ptp(data):
+        return False
+    if not 0.7 < (np.diff(x) * (y[1:] + y[:-1])).sum() / 2 < 1.1:
         return False
     usual = data.std() * len(data) ** -0.2
     for bandwidth in usual * np.geomspace(0.4, 2.5, 31):

@@ -26,7 +26,7 @@ def compare_lines(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid
         return _name_curve_mistake(extra, actual, missing, expected, tolerance)
     if not overlaid and (found := _compare_extra_curves(extra, expected, tolerance)):
         return found
-    return _compare_straights(actual, expected, tolerance)
+    return compare_straights(actual, expected, tolerance)
 
 
 def joins_points(actual: Scene, expected: Scene, tolerance: Tolerance) -> bool:
@@ -44,9 +44,18 @@ def _compare_extra_curves(extra: list[Floats], expected: Scene, tolerance: Toler
         return problem("plots.zigzag")
     if expected.kinds[0] == "lines" or not all(map(_is_smooth, expected.curves)):  # A line chart has no room for more.
         for curve in extra:
-            if not _is_smooth(curve) and not any(same_rows(curve, other, tolerance) for other in expected.curves[:4]):
+            if not _is_smooth(curve) and not any(_follows(curve, other) for other in expected.curves[:8]):
                 return problem("plots.extra_lines")
     return None
+
+
+def _follows(curve: Floats, other: Floats) -> bool:
+    """Whether it is the other line again, or a trend through it such as a moving average."""
+    if np.array_equal(curve, other):
+        return True
+    ours, theirs = curve[:, 1], other[:, 1]
+    is_calmer = np.abs(np.diff(ours)).mean() < np.abs(np.diff(theirs)).mean()
+    return bool(is_calmer and abs(ours.mean() - theirs.mean()) < theirs.std() / 4)
 
 
 def _is_zigzag(curve: Floats) -> bool:
@@ -89,7 +98,7 @@ def _same_curve(ours: Floats, theirs: Floats, expected: Scene, tolerance: Tolera
         return True
     ours, theirs = _sorted(ours), _sorted(theirs)
     if len(ours) == len(theirs) and same_values(ours[:, 0], theirs[:, 0], _x_slack(theirs, expected, tolerance)):
-        y_slack = UNSEEN * _span(expected.y) if _is_smooth(theirs) else slack_for(theirs[:, 1], tolerance)
+        y_slack = max(UNSEEN * float(np.ptp(theirs[:, 1])), slack_for(theirs[:, 1], tolerance))
         return bool((np.abs(ours[:, 1] - theirs[:, 1]) <= y_slack).all())
     sparse, dense = sorted([ours, theirs], key=len)
     if not _is_smooth(dense):
@@ -124,7 +133,7 @@ def _name_curve_mistake(
     return problem("plots.zigzag" if _is_zigzag(spare[0]) else "plots.other_line")
 
 
-def _compare_straights(actual: Scene, expected: Scene, tolerance: Tolerance) -> Problem | None:
+def compare_straights(actual: Scene, expected: Scene, tolerance: Tolerance) -> Problem | None:
     ours, theirs = (_with_length(stacked(scene.straights, 4)) for scene in (actual, expected))
     for along in (0, 1):
         pieces = theirs[:, along] == theirs[:, along + 2]

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from grader.compare.plots.aspects import compare_aspects
+from grader.compare.plots.aspects import compare_aspects, compare_texts
 from grader.compare.plots.bars import compare_bars, compare_boxes, compare_shapes
-from grader.compare.plots.distributions import compare_histograms, compare_smoothed
-from grader.compare.plots.lines import compare_lines, joins_points
+from grader.compare.plots.distributions import compare_binning, compare_histograms, compare_smoothed
+from grader.compare.plots.lines import compare_lines, compare_straights, joins_points
 from grader.compare.plots.points import compare_points
 from grader.compare.plots.scene import Scene, aligned, pair_off, scene_of, transposed
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Tolerance
+from grader.evidence.floats import unpack
 from grader.evidence.plots import Panel, Plot, size_of
 
 # Kinds that can draw the same picture: bars can be a histogram, and a plain line a density curve.
 _ALIKE = {"histogram": "bars", "bars": "histogram", "density": "lines", "lines": "density"}
+_BY_CHANCE = Tolerance(rtol=0.1)  # The share of an axis by which a line drawn from random data may move.
 _NEVER_DECORATION = ("histogram", "bars", "boxes", "pie", "heatmap")
 
 
@@ -26,7 +28,7 @@ def compare_plots(
     overlaid: bool = False,
 ) -> Problem | None:
     """With `overlaid`, the figure may also hold the answers to other questions, so any extra layer is allowed."""
-    if actual == expected and not aspects:
+    if actual == expected:
         return None
     if actual.is_empty or expected.is_empty:
         return None if expected.is_empty else problem("plots.empty")
@@ -48,6 +50,21 @@ def compare_plots(
         if drawn > 1 and not compare(actual.panels, expected.panels):
             return problem("plots.other_facets" if wanted > 1 else "plots.unwanted_facets")
         return compare((extra[0],), (missing,))
+
+
+def compare_apart_from_data(actual: Plot, expected: Plot, aspects: frozenset[str] = frozenset()) -> Problem | None:
+    """For two plots of random data: the kind of plot, a histogram's scale and bins, reference lines and text."""
+    if actual.is_empty or expected.is_empty:
+        return compare_plots(actual, expected, _BY_CHANCE)
+    if len(actual.panels) != len(expected.panels):
+        return problem("plots.missing_panels" if len(actual.panels) < len(expected.panels) else "plots.extra_panels")
+    ours, theirs = scene_of(actual.panels), scene_of(expected.panels)
+    with np.errstate(all="ignore"):
+        found = _compare_kinds(ours, theirs, Tolerance(), overlaid=False)
+        if not found and ours.histograms and theirs.histograms:
+            wanted = theirs.histograms[0]
+            found = compare_binning(ours.histograms[0], wanted, unpack(wanted.data), "bins" in aspects)
+        return found or compare_straights(ours, theirs, _BY_CHANCE) or compare_texts(actual, expected, aspects)
 
 
 def _size(panel: Panel) -> float:
@@ -84,6 +101,8 @@ def _compare_kinds(actual: Scene, expected: Scene, tolerance: Tolerance, overlai
     if main not in drawn and _ALIKE.get(main) not in drawn and not (main == "points" and "lines" in wanted):
         if joins_points(actual, expected, tolerance):
             return problem("plots.joined")
+        if main != "lines" and drawn[0] in wanted:
+            return problem("plots.missing", kind=main)
         if main != "lines" or wanted[0] == "lines" or drawn[0] != "points":
             return problem("plots.wrong_kind", drawn=drawn[0])
     for kind in _NEVER_DECORATION:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from grader.compare.clouds import identify, is_part, same_rows, same_values, slacks_for, tally
-from grader.compare.plots.scene import Scene, named_positions, nearest, same_categories, stacked, transposed
+from grader.compare.clouds import identify, is_part, same_pairs, same_rows, same_values, slacks_for, tally
+from grader.compare.plots.scene import UNSEEN, Scene, named_positions, nearest, same_categories, stacked, transposed
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
 from grader.evidence.plots import Axis
@@ -22,6 +22,8 @@ def compare_points(actual: Scene, expected: Scene, tolerance: Tolerance, overlai
         return problem("plots.missing", kind="points")
     ours, theirs = stacked(layers, 2), stacked(wanted, 2)
     if _covers(ours, wanted, tolerance) or _same_strips(ours, actual, theirs, expected, tolerance):
+        return None
+    if _looks_the_same(ours, theirs, tolerance) or _looks_the_same(ours[:, ::-1], theirs[:, ::-1], tolerance):
         return None
     if overlaid:
         belonging = [layer for layer, inside in zip(layers, _inside(layers, theirs, tolerance), strict=True) if inside]
@@ -63,6 +65,11 @@ def _covers(ours: Floats, wanted: list[Floats], tolerance: Tolerance) -> bool:
     theirs = stacked(wanted, 2)
     our_kinds, their_kinds = identify(ours, theirs, slacks_for(theirs, tolerance))
     return len(ours) >= max(map(len, wanted)) and np.array_equal(np.unique(our_kinds), np.unique(their_kinds))
+
+
+def _looks_the_same(ours: Floats, theirs: Floats, tolerance: Tolerance) -> bool:
+    """Exact on the first axis and within a pixel on the second, as residuals from rounded coefficients are."""
+    return same_pairs(ours, theirs, slacks_for(theirs, tolerance)[0], UNSEEN * float(np.ptp(theirs[:, 1])))
 
 
 def _same_strips(ours: Floats, actual: Scene, theirs: Floats, expected: Scene, tolerance: Tolerance) -> bool:

@@ -75,6 +75,9 @@ def _line(ax: Any, line: Any) -> Iterator[AnyLayer]:
         x = sys.modules["matplotlib.dates"].date2num(periods.to_timestamp())
     if line.get_marker() not in _NO_STYLE:
         yield from points(x, y, [line.get_markerfacecolor() if line.get_fillstyle() != "none" else colour])
+    if line.get_drawstyle() == "steps-post":  # Of the steps at one place, only the last has any length.
+        last = np.append(np.diff(x) != 0, True)
+        x, y = x[last], y[last]
     if line.get_linestyle() not in _NO_STYLE and line.get_linewidth():
         yield from _joined(colour, x, y)
 

@@ -101,6 +101,7 @@ def _categories(axis: Any) -> tuple[tuple[float, str], ...]:
         if type(formatter).__name__ not in ("FixedFormatter", "FuncFormatter"):
             return ()
         names = list(zip(places, formatter.format_ticks(places), strict=True))
+        names = [(place, name) for place, name in names if name] or names  # pandas leaves blank ticks between them.
     else:
         return ()
     return tuple((float(place), str(name)[:MAX_TEXT]) for place, name in names[:MAX_NAMES])
