@@ -9,6 +9,7 @@ from grader.cli.check import check
 from grader.cli.course import course
 from grader.cli.export import export
 from grader.cli.grade import grade
+from grader.cli.release import release
 from grader.cli.serve import serve
 from grader.cli.verify import new, verify
 from grader.cli.worker import worker
@@ -25,6 +26,7 @@ def _about() -> None:
 app.command()(new)
 app.command()(verify)
 app.command()(check)
+app.command()(release)
 app.command()(grade)
 app.command()(adjust)
 app.command()(override)

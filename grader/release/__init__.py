@@ -1,0 +1,1 @@
+"""`grader release`: what a student is handed."""
