@@ -35,6 +35,8 @@ def render_prompt(markdown: str, folder: Path) -> Markup:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h2" if token.tag in ("h1", "h2") else "h3"
+        elif style := token.attrs.pop("style", None):  # A column's alignment, in a form that a strict policy allows.
+            token.attrs["align"] = str(style).removeprefix("text-align:")
     return Markup(parser.renderer.render(tokens, parser.options, {"folder": folder}))
 
 
@@ -99,6 +101,9 @@ def _render_formula(renderer: RendererHTML, tokens: Sequence[Token], idx: int, o
         element.text = html.unescape(element.text or "")
         if element.tag == "mtext":
             element.text = re.sub(r"\\([%_&#$])", r"\1", element.text)
+            # MathML takes text for white space, and would drop the gaps in \text{SST} - \text{SSE}.
+            element.tag = "mi"
+            element.attrib.setdefault("mathvariant", "normal")
         elif element.tag == "mover" and element[-1].text == "\N{MACRON}":
             element.set("accent", "true")  # Else the bar of a mean floats far above its letter.
     return ElementTree.tostring(math, encoding="unicode", short_empty_elements=False)

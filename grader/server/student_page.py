@@ -4,6 +4,7 @@ A page starts as an empty shell, and fetches its content with the student's toke
 no cookie to say who is asking. Of an exercise, only its prose and its starter code are ever given to a template.
 """
 
+import secrets
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
@@ -11,6 +12,7 @@ from markupsafe import Markup
 
 from grader.report.prompt import render_prompt
 from grader.server.accounts import Student
+from grader.server.guards import content_policy
 from grader.server.ledger import Standing
 from grader.server.services import Services
 from grader.server.web import Shared, SignedIn, usable_exercise
@@ -44,12 +46,16 @@ def enter(services: Services, student: Student, path: str) -> Response:
 
 @router.get("/")
 def course_shell(services: Shared) -> Response:
-    return services.page("server/student.html", exercise_id="")
+    return shell("", services)
 
 
 @router.get("/exercises/{exercise_id}")
-def exercise_shell(exercise_id: str, services: Shared) -> Response:
-    return services.page("server/student.html", exercise_id=exercise_id)
+def shell(exercise_id: str, services: Shared) -> Response:
+    nonce = secrets.token_urlsafe(16)  # For the one style sheet that CodeMirror makes.
+    response = services.page("server/student.html", exercise_id=exercise_id, nonce=nonce)
+    policy = content_policy(style_src=f"'self' 'nonce-{nonce}'", form_action="'none'")
+    response.headers["content-security-policy"] = policy
+    return response
 
 
 @router.get("/api/student/page")

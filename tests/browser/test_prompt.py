@@ -23,6 +23,10 @@ def test_formulas_become_mathml(tmp_path):
     assert "<mo>\N{MINUS SIGN}</mo>" in page
 
 
+def test_a_table_is_aligned_without_inline_styles(tmp_path):
+    assert ("td", {"align": "right"}) in elements(render_prompt("| n |\n|--:|\n| 1 |", tmp_path))
+
+
 def test_aligned_equations_become_rows(tmp_path):
     assert render_prompt("$$\\begin{aligned} a &= b \\\\ c &= d \\end{aligned}$$", tmp_path).count("<mtr>") == 2
 

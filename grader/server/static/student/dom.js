@@ -21,6 +21,6 @@ export function fill(html) {
 
 // A message is plain text, with code between backticks and blank lines between paragraphs.
 export function prose(message) {
-  const inline = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? element("code", piece) : piece));
+  const inline = (text) => text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? element("code", piece) : piece));
   return message.split(/\n{2,}/).filter(Boolean).map((paragraph) => element("p", ...inline(paragraph)));
 }

@@ -34,6 +34,7 @@ export class CodeBox {
       cm.lineNumbers(),
       cm.history(),
       cm.EditorView.lineWrapping,
+      cm.EditorView.cspNonce.of(document.querySelector("script[nonce]").nonce),
       cm.keymap.of([...keys, ...cm.defaultKeymap, ...cm.historyKeymap]),
       cm.EditorView.contentAttributes.of({ "aria-label": parent.dataset.label, "aria-describedby": "keys" }),
       cm.EditorView.domEventObservers({ mousedown: () => (typing = true), blur: () => (typing = false) }),

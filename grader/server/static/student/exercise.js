@@ -69,12 +69,13 @@ class Exercise {
 
   // Questions share their variables, so the earlier ones run first.
   async #run(question) {
-    const answers = answersOf(this.coded.slice(0, this.coded.indexOf(question) + 1));
+    const place = this.coded.indexOf(question) + 1;
+    const answers = answersOf(this.coded.slice(0, place));
     const { outputs, error, location } = await request("POST", `${this.path}/run`, { answers });
     this.coded.forEach((each) => each.box.mark(null));
     const box = error && feedback("error", error);
     if (box) this.#pointTo(location, question, box);
-    question.showOutput(outputs, box);
+    question.showOutput(outputs.filter(({ cell }) => (cell ?? place) === place), box);
     return "ran";
   }
 
@@ -118,11 +119,14 @@ class Exercise {
 
   // The line may be in an earlier question's box. It is not marked if it has been edited since.
   #pointTo(location, question, box) {
-    const editor = location && (this.coded[location.cell - 1] ?? question).box;
-    if (!editor?.text.split("\n")[location.line - 1]?.includes(location.text.trim().slice(0, 40))) return;
+    if (!location) return;
+    const owner = this.coded[location.cell - 1] ?? question;
+    const editor = owner.box;
+    if (!editor.text.split("\n")[location.line - 1]?.includes(location.text.trim().slice(0, 40))) return;
     editor.mark(location.line);
-    const button = say("place").firstElementChild;
-    button.querySelector("span").append(location.line);
+    const button = say(owner === question ? "place" : "place-above").firstElementChild;
+    button.querySelector("[data-line]").append(location.line);
+    button.querySelector("[data-question]")?.append(this.questions.indexOf(owner) + 1);
     button.addEventListener("click", () => editor.focus(location.line));
     box.append(button);
   }

@@ -80,9 +80,7 @@ export function figure(png) {
 
 export function feedback(templateId, ...messages) {
   const box = say(templateId).firstElementChild;
-  // A message that only repeats the headline adds nothing.
-  const letters = (text) => text.replace(/\P{L}/gu, "");
-  box.append(...messages.filter((message) => letters(message) !== letters(box.textContent)).flatMap(prose));
+  box.append(...messages.flatMap(prose));
   return box;
 }
 
@@ -92,5 +90,5 @@ function outputElement({ kind, text, rows }) {
   const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
   const [header = [], ...body] = rows;
   const lines = body.map((cells) => row("td", cells));
-  return element("table", element("thead", row("th", header)), element("tbody", ...lines));
+  return element("table", element("caption", text), element("thead", row("th", header)), element("tbody", ...lines));
 }
