@@ -80,6 +80,7 @@ class Design:
     rows: "pd.Index[Any]"
     dropped: int = 0
     recipe: Recipe | None = None  # None for a model that statsmodels fitted
+    coded_outcome: bool = False  # whether the 0s and 1s stand for two named categories
 
 
 def build(text: str, data: Any, *, binary: bool = False) -> Design:
@@ -108,10 +109,9 @@ def build(text: str, data: Any, *, binary: bool = False) -> Design:
     variables = {name: _without_empty_groups(variable, name) for name, variable in variables.items()}
 
     matrix, columns, terms = _fill(formula, variables, len(outcome))
-    intercept = 0 if formula.has_intercept else None
-    return Design(
-        name, outcome.copy(), matrix, columns, terms, intercept, rows, dropped, Recipe(formula, scope, variables)
-    )
+    intercept, recipe = 0 if formula.has_intercept else None, Recipe(formula, scope, variables)
+    coded = binary and variable_of(raw_outcome, name).levels not in (None, [False, True], [0, 1])
+    return Design(name, outcome.copy(), matrix, columns, terms, intercept, rows, dropped, recipe, coded)
 
 
 def _row_labels(outcome: Any, table: pd.DataFrame | None) -> "pd.Index[Any]":

@@ -165,6 +165,7 @@ def test_a_logistic_outcome_may_be_words_or_booleans(small):
     expected = smf.logit("won ~ x", small).fit(disp=0)
     for outcome in (small["won"], small["won"] == 1, small["won"].map({0: "no", 1: "yes"})):
         model = glm("won ~ x", small.assign(won=outcome))
+        assert model.design.coded_outcome == (outcome[0] == "no")
         np.testing.assert_allclose(model.params, expected.params)
         np.testing.assert_allclose(confint(model), expected.conf_int(), rtol=1e-5)
         np.testing.assert_allclose(predict(model, {"x": 2.5}), expected.predict(pd.DataFrame({"x": [2.5]})))
