@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.sheets.layout import SAMPLE_ROWS
+from grader.sheets.layout import SAMPLE_ROWS, find_header
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
-_ONE_VALUE = re.compile(r'-?\d+(,\d+)?|[^\d,@"]+(, [^\d,@"]+)?')  # Such as 4,2 or Doe, Jane.
+_ONE_VALUE = re.compile(r'[^,;|\t"]+|-?\d+,\d+|[^\d,;|\t@"]+, [^\d,;|\t@"]+')  # Such as 4,2 or Doe, Jane.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: ranked by looks, Chinese in UTF-8 can lose to cp1252.
 _SEPARATORS = "\t;,|"  # In a tie the comma loses to the first two, since it also turns up in numbers and names.
 
@@ -102,18 +102,26 @@ class TextGrid:
 
     def _find_separator(self) -> str:
         """The one that splits the most rows into the same number of cells."""
-        best = max(_SEPARATORS, key=self._agreement)
         lines = [line[0].strip() for line in islice(_LINE.finditer(self.text), SAMPLE_ROWS) if line[0].strip()]
-        if best == "," and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines[1:])):
+        if lines and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines)):
             return ";"  # A single column, whose commas belong to its values.
-        return best if self._agreement(best) else ","
+        scores = {separator: self._agreement(separator) for separator in _SEPARATORS}
+        best = max(scores, key=lambda separator: scores[separator])
+        return best if any(scores[best]) else ","
 
-    def _agreement(self, separator: str) -> int:
+    def _agreement(self, separator: str) -> tuple[bool, int]:
+        """Whether all rows have one width, and how many have the usual one. None count unless a table results."""
         try:
-            widths = Counter(len(row) for row, _ in islice(self._records(separator), SAMPLE_ROWS) if len(row) > 1)
+            rows = [[cell.strip() for cell in row] for row, _ in islice(self._records(separator), SAMPLE_ROWS) if row]
         except GraderError:
-            return 0
-        return max(widths.values(), default=0)
+            return False, 0
+        header = find_header(rows)
+        if header is None or len(rows[header]) < 2:
+            return False, 0
+        widths = Counter(len(row) for row in rows[header:] if any(row))
+        unsplit = widths.pop(1, 0)
+        agreeing = max(widths.values())
+        return len(set(map(len, rows))) == 1, agreeing if agreeing > unsplit else 0
 
     def _place_at(self, offset: int) -> str:
         return f"{self.path}, line {1 + sum(1 for _ in _LINE.finditer(self.text, 0, offset))}"

@@ -7,7 +7,7 @@ import zipfile
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -99,6 +99,8 @@ def test_code_that_reads_the_original_file_reads_the_twins(tmp_path, form, optio
         '"","x"\n"1",2.5\n"2",3\n',
         ",,a,b\nu,v,1,2\nu,w,3,4\n",
         "x\n1\n2\n",
+        "tags\na;b\n",
+        '"id","x","y"\n"0",";","a\n;"\n',
         'name\n"Doe, A"\nRoe\n',
         "x,y\nNA,NA\n1,2\n",
         "x,y,z\na,1,\nb,2,\nc,,\n",
@@ -136,7 +138,9 @@ def tables(draw):
 @given(rows=tables(), separator=st.sampled_from(",;\t"))
 def test_any_regular_table_gives_what_pandas_gives(tmp_path_factory, rows, separator):
     text = io.StringIO()
-    separator = separator if len(rows[0]) > 1 else ","
+    if len(rows[0]) == 1:
+        assume(";" not in str(rows))  # That could as well be a title over two columns.
+        separator = ","
     csv.writer(text, delimiter=separator).writerows(rows)
     path = save(tmp_path_factory.getbasetemp(), text.getvalue())
     assert_frame_equal(read_table(path).frame, pd.read_csv(path, sep=separator), check_exact=True)
