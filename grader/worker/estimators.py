@@ -112,7 +112,7 @@ def _watch_new_estimators(base: Any) -> None:
         fit = inspect.getattr_static(cls, "fit", None)
         if inspect.isfunction(fit) and not hasattr(fit, "remembers_training"):
             cls.fit = _remembering(fit)  # type: ignore[attr-defined]
-        return object.__new__(cls)
+        return super(base.BaseEstimator, cls).__new__(cls)
 
     base.BaseEstimator.__new__ = staticmethod(new)
 

@@ -87,6 +87,7 @@ def _from_stats(obj: Any) -> Model | None:
         family=f"{obj.family}/{obj.link}",
         outcome=outcome,
         outcome_name=obj.outcome_name,
+        coded_outcome=obj.design.coded_outcome,
         predictions=obj.fittedvalues,
         design=obj.exog,
         columns=obj.design.columns,
