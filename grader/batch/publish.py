@@ -119,7 +119,7 @@ class Publisher:
         )
 
     def _write_page(self, name: str, grade: Grade) -> None:
-        title = f"{self._exercise.title}: {grade.name or grade.student}"
+        title = f"{self._exercise.title} ({grade.name or grade.student})"
         page = render_feedback(self._wording, grade.result, "page", title=title)
         with open(f"{self._folder.feedback}/{name}", "wb") as file:  # noqa: PTH123  A Path costs more than the write.
             file.write(page.encode())

@@ -86,8 +86,10 @@ class Journal:
             self._file.seek(place)
             return _decode(self._file.readline())
 
-    def append(self, record: Record) -> None:
+    def append(self, record: Record) -> Record:
+        """Returns the row as a resumed run would read it, with 0 as 0.0, so that both write the same bytes."""
         line = encode(record) + b"\n"
         with self._lock:
             self._file.write(line)
             self._file.flush()
+        return _decode(line)

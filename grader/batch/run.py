@@ -65,15 +65,13 @@ class Batch:
         except SubmissionError as error:
             result = result_without_work(self.grader, error, student=hand_in.student)
             record = self._describe(hand_in, result, error.state, _source(hand_in, error.facts.get("name")))
-            self.journal.append(record)
-            return record
+            return self.journal.append(record)
         digest = hashlib.sha256(msgspec.json.encode(work.submission)).hexdigest()[:16]
         saved = None if self.regrade else self.journal.get(hand_in.student)
         if saved and (saved.work, saved.basis) == (digest, self.basis) and self._can_reuse(saved):
             return self._describe_work(hand_in, work, saved.result(), digest)
         record = self._describe_work(hand_in, work, self.grader.grade(work.submission, student=hand_in.student), digest)
-        self.journal.append(record)
-        return record
+        return self.journal.append(record)
 
     def _can_reuse(self, saved: Record) -> bool:
         return saved.status != "ungraded" and (saved.sandboxed or self.allow_unconfined)

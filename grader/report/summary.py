@@ -4,16 +4,19 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from grader.exercise.spec import Exercise, Question
+from grader.report.prompt import render_prompt
 from grader.result import QuestionResult, Result
 
 _GROUPS_SHOWN = 8
 _LESSONS = 3
 _BANDS = 10
+_LONGEST_BLOCK = 3000  # Characters. Longer code may have been cut short.
 
 
 class Entry(NamedTuple):
@@ -47,10 +50,11 @@ class Group(msgspec.Struct):
     @property
     def mistake_block(self) -> str | None:
         """The sample as a block for the exercise file, if it computes a value for other answers to be matched with."""
-        if self.diagnosis not in ("wrong-value", "known-mistake") or not self.code.strip():
+        code = re.sub(r"(?m)^[%!][%a-z].*\n?", "", self.code).rstrip()  # Magics are not Python.
+        if self.diagnosis not in ("wrong-value", "known-mistake") or not 0 < len(code) <= _LONGEST_BLOCK:
             return None
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", self.code)))
-        return f'{fence}python mistake hint="Look again at how you worked this out."\n{self.code.rstrip()}\n{fence}'
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", code)))
+        return f'{fence}python mistake hint="Look again at how you worked this out."\n{code}\n{fence}'
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -61,7 +65,7 @@ class Response(msgspec.Struct, frozen=True):
 
 class QuestionSummary(msgspec.Struct):
     id: str
-    ask: str  # The end of the prompt, which is where it says what to do.
+    ask: str  # In HTML: the end of the prompt, which is where it says what to do.
     points: float
     manual: bool
     model_answer: str  # Of a written question.
@@ -102,15 +106,18 @@ class ClassSummary(msgspec.Struct, frozen=True):
 
     @property
     def hardest(self) -> QuestionSummary | None:
-        missed = (question for question in self.questions if question.passed < question.scored)
+        missed = (q for q in self.questions if q.passed < q.scored and not q.unmarked)
         return min(missed, key=lambda question: question.passed / question.scored, default=None)
 
 
 def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
     """Reads `entries` once, and keeps of each result only what the report shows."""
-    tallies = {question.id: _Tally(question, place) for place, question in enumerate(exercise.questions)}
+    tallies = {
+        question.id: _Tally(question, place, exercise.path.parent) for place, question in enumerate(exercise.questions)
+    }
     students, missing = [], []
     flags: dict[str, list[Student]] = {}
+    bands: Counter[int] = Counter()
     for entry in entries:
         result = entry.result
         state = entry.state or ("missing" if result is None else "ungraded" if result.score is None else "")
@@ -119,6 +126,7 @@ def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
         if result is None:
             missing.append(student)
             continue
+        bands.update(_band(result))
         reasons = [*filter(None, [result.fault]), *entry.review]
         for question in result.questions:
             if question.id in tallies:
@@ -128,7 +136,6 @@ def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
             flags.setdefault(reason, []).append(student)
 
     scores = [student.score for student in students if student.score is not None]
-    bands = Counter(_band(score, exercise.max_score) for score in scores)
     questions = [tally.finish() for tally in tallies.values()]
     shared = [group for question in questions for group in question.groups if len(group.students) > 1]
     return ClassSummary(
@@ -146,27 +153,35 @@ def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
     )
 
 
-def _band(score: float, max_score: float) -> int:
-    return min(_BANDS, int(_BANDS * score / max_score + 1e-9)) if max_score else _BANDS
+def _band(result: Result) -> list[int]:
+    """Written answers that wait for a mark are not held against the score."""
+    if result.score is None:
+        return []
+    waiting = sum(q.max_score for q in result.questions if q.score is None and q.diagnosis == "manual")
+    marked = result.max_score - waiting
+    return [min(_BANDS, int(_BANDS * result.score / marked + 1e-9)) if marked else _BANDS]
 
 
-def _ask(question: Question) -> str:
+def _ask(question: Question, folder: Path) -> str:
     """The last paragraphs of the prompt, up to a few lines."""
     ask = ""
     for paragraph in reversed(re.split(r"\n\s*\n", question.prompt.strip())):
         if len(ask) > 80 or (ask and len(paragraph) > 300):
             break
         if not paragraph.startswith(("#", "![", "```", "|", "$$")):
-            ask = " ".join(f"{paragraph} {ask}".split())
-    return ask
+            ask = f"{paragraph}\n\n{ask}"
+    return "".join(render_prompt(ask, folder))  # A plain str, which msgspec can encode.
 
 
 class _Tally:
-    def __init__(self, question: Question, place: int) -> None:
+    def __init__(self, question: Question, place: int, folder: Path) -> None:
         model_answer = question.solution.source if question.manual else ""
-        self._summary = QuestionSummary(question.id, _ask(question), question.points, question.manual, model_answer)
+        self._summary = QuestionSummary(
+            question.id, _ask(question, folder), question.points, question.manual, model_answer
+        )
         self._place = place
-        self._groups: dict[str, Group] = {}
+        self._groups: list[Group] = []
+        self._by_key: dict[str, Group] = {}
 
     def add(self, student: Student, result: QuestionResult) -> None:
         summary = self._summary
@@ -181,17 +196,21 @@ class _Tally:
         elif result.diagnosis == "unanswered":
             summary.unanswered += 1
         elif wrong := result.wrong_answer:
-            if (group := self._groups.get(wrong.group)) is None:
+            # One slip computes different values for students whose earlier answers differ, but it is one lesson.
+            keys = (wrong.group, f"{wrong.summary}\n{wrong.code}")
+            if (group := self._by_key.get(keys[0]) or self._by_key.get(keys[1])) is None:
                 anchor = f"wrong-{self._place}-{len(self._groups)}"
                 group = Group(summary.id, anchor, wrong.summary, result.diagnosis, wrong.code, result.message, [])
-                self._groups[wrong.group] = group
+                self._groups.append(group)
+                self._by_key[keys[1]] = group
             elif 0 < len(wrong.code) < len(group.code):  # The shortest shows the mistake most plainly.
-                group.code, group.message = wrong.code, result.message
+                group.summary, group.code, group.message = wrong.summary, wrong.code, result.message
+            self._by_key[keys[0]] = group
             group.students.append(student)
 
     def finish(self) -> QuestionSummary:
         summary = self._summary
-        summary.groups = sorted(self._groups.values(), key=lambda group: -len(group.students))[:_GROUPS_SHOWN]
+        summary.groups = sorted(self._groups, key=lambda group: -len(group.students))[:_GROUPS_SHOWN]
         shown = sum(len(group.students) for group in summary.groups)
         summary.other_wrong = summary.scored - summary.passed - summary.unanswered - shown
         return summary
