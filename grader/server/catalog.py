@@ -85,7 +85,7 @@ class Catalog:
     def get(self, exercise_id: str) -> Entry | None:
         """The exercise as its files stand now."""
         entry = self._entries.get(exercise_id)
-        if entry is None or entry.edited():
+        if entry is None or entry.exercise is None or entry.edited():
             self.refresh()
         return self._entries.get(exercise_id)
 

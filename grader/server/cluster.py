@@ -9,11 +9,13 @@ import logging
 import threading
 import time
 import uuid
+import warnings
 from contextlib import suppress
 from typing import Literal, cast
 
 import msgspec
 from celery import Celery
+from celery.exceptions import SecurityWarning
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
@@ -143,6 +145,7 @@ class ClusterWorker:
         def work(job_id: str) -> None:
             self._work(job_id)
 
+        warnings.simplefilter("ignore", SecurityWarning)  # It advises root to use an option of Celery's own command.
         threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
         self._broker.celery.Worker(
             pool="threads",

@@ -9,7 +9,7 @@ from functools import partial
 
 from grader.result import RunResult
 from grader.server.catalog import Catalog, Entry
-from grader.server.fair_queue import FairQueue
+from grader.server.fair_queue import THREADS_PER_JOB, FairQueue
 from grader.server.jobs import Engine, Job, Outcome
 from grader.server.ledger import Ledger, Ticket
 from grader.server.storage.tables import Attempt
@@ -48,8 +48,7 @@ class Desk:
 
     def take_up(self, ticket: Ticket, job: Job | None = None) -> Future[Outcome]:
         """Queues a stored attempt, unless it is queued already."""
-        owner: Hashable = "regrade" if ticket.round else ticket.user_id or "hook"
-        width = {"regrade": self._queue.jobs, "hook": 2 * self._queue.jobs}.get(str(owner), 1)
+        owner, width = self._lane(ticket)
         with self._lock:
             if (future := self._in_hand.get(ticket)) is None:
                 future = self._in_hand[ticket] = self._queue.put(owner, partial(self._grade, ticket, job), width)
@@ -64,6 +63,14 @@ class Desk:
 
     def load(self, user_id: int) -> int:
         return self._queue.load(user_id)
+
+    def _lane(self, ticket: Ticket) -> tuple[Hashable, int]:
+        """Whose turn an attempt takes, and how many of theirs may run at once."""
+        if ticket.round:
+            return "regrade", self._queue.jobs
+        if ticket.user_id is None:  # It may stand for a whole class.
+            return "hook", THREADS_PER_JOB * self._queue.jobs - 1
+        return ticket.user_id, 1
 
     def _grade(self, ticket: Ticket, job: Job | None) -> Outcome:
         job = job or self._ledger.job(ticket.attempt_id)

@@ -100,7 +100,7 @@ class FairQueue:
             if not lane.running and not lane.tasks:
                 del self._lanes[owner]
             self._slow_running -= was_slow
-            if is_slow:
+            if is_slow and lane.width == 1:  # A wider lane carries many people's work.
                 self._slow_owners.add(owner)
             else:
                 self._slow_owners.discard(owner)

@@ -20,14 +20,20 @@ def launch(settings: Settings, host: str, port: int, allow_unconfined: bool) -> 
         raise GraderError("--url should look like https://grader.example.edu, with no path after the host's name.")
     start_logging()
     with _listen(host, port) as listener, Sandbox(allow_unconfined=allow_unconfined) as sandbox:
+        app = create_app(settings, sandbox)  # The sandbox warms up meanwhile.
         # With a broker, students' code runs on the workers, and each of those checks its own confinement.
         if settings.broker_url is None:
             check_confinement(sandbox)
-        app = create_app(settings, sandbox)
         _announce(app.state.services, settings.public_url or _address(listener))
         gc.freeze()  # The libraries' objects live for ever, and each full collection would stall every request.
         config = uvicorn.Config(
-            app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=5
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=5,
+            timeout_keep_alive=130,  # Longer than a proxy's, which would otherwise reuse a connection as it closes.
         )
         uvicorn.Server(config).run([listener])
 

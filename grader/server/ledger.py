@@ -100,6 +100,8 @@ class Ledger:
                 }
             if connection.execute(_SETTLE, values).rowcount and ticket.user_id and result.fault is None:
                 score = _score_row(session, ticket.user_id, exercise_id, result.max_score)
+                if score.marks and not ticket.round:
+                    score.rewritten |= _rewrites_a_marked_answer(session, score, ticket.attempt_id)
                 self._recount(session, score, newcomer=None if ticket.round else ticket.attempt_id)
 
     def adjust(
@@ -108,7 +110,7 @@ class Ledger:
         """Sets the instructor's override and marks."""
         with self._db.write() as session:
             score = _score_row(session, user_id, exercise_id, max_score)
-            score.override, score.marks = override, dict(marks)
+            score.override, score.marks, score.rewritten = override, dict(marks), False
             self._recount(session, score, override_out_of=max_score)
 
     def reopen(self, *conditions: ColumnExpressionArgument[bool]) -> int:
@@ -197,6 +199,13 @@ def _score_row(session: Session, user_id: int, exercise_id: str, max_score: floa
         score = Score(user_id=user_id, exercise_id=exercise_id, marks={}, max_score=max_score, awaits_marks=False)
         session.add(score)
     return score
+
+
+def _rewrites_a_marked_answer(session: Session, score: Score, attempt_id: int) -> bool:
+    query = select(Attempt.work).filter_by(user_id=score.user_id, exercise_id=score.exercise_id)
+    last_two = session.scalars(query.where(Attempt.id <= attempt_id).order_by(Attempt.id.desc()).limit(2))
+    new, old, *_ = [*(read_work(work).written for work in last_two), {}]
+    return any(new.get(question) and new[question] != old.get(question) for question in score.marks)
 
 
 def _share(score: float | None, max_score: float | None) -> float:

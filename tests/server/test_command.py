@@ -1,13 +1,18 @@
 """`grader serve`, as a process."""
 
+import json
 import os
+import re
 import socket
 import subprocess
+from pathlib import Path
 
 import httpx
+import pytest
 
+from grader.resources import COURSE
 from tests.server.course import RIGHT, hook
-from tests.server.harness import GRADER, Server
+from tests.server.harness import API_TOKEN, GRADER, Server
 
 
 def test_it_serves_with_no_option_and_leaves_the_exercises_folder_alone(folder, tmp_path):
@@ -44,3 +49,13 @@ def test_it_refuses_to_start_without_confinement(folder):
 def test_it_says_when_the_port_is_taken(folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal(folder, "--port", str(taken.getsockname()[1]))
+
+
+@pytest.mark.services
+def test_the_manual_s_example_grades_the_bundled_course(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    (example,) = re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)
+    with Server(COURSE, tmp_path / "state") as server:
+        environment = {"PATH": os.environ["PATH"], "URL": server.url, "GRADER_API_TOKEN": API_TOKEN}
+        result = json.loads(subprocess.check_output(["sh", "-c", example], env=environment))
+    assert (result["exercise"], result["status"]) == ("pre", "failed")

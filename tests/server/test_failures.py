@@ -14,7 +14,7 @@ from grader.server.storage.database import Database
 from grader.server.storage.tables import Attempt
 from tests.lti.platform import Platform
 from tests.server.backends import Redis, postgres
-from tests.server.course import RIGHT, TOTAL, WRONG, Pupil, Teacher
+from tests.server.course import RIGHT, TOTAL, WRONG, Pupil, Teacher, hook, write_course
 from tests.server.harness import PASSWORD, Server, Worker, wait_until
 
 pytestmark = pytest.mark.services
@@ -144,3 +144,16 @@ def test_the_server_a_worker_and_redis_are_killed_in_turn(stack, folder, tmp_pat
     assert (
         pupil.call("POST", "exercises/total/run", {"code": "print(counts[0])"}).json()["outputs"][0]["text"][0] == "3"
     )
+
+
+def test_a_worker_never_grades_by_an_old_copy_of_the_exercise(stack, folder, tmp_path):
+    copy, redis = write_course(tmp_path / "copy"), stack.enter_context(Redis())
+    edited = TOTAL.replace(RIGHT, "max(counts)")
+    (folder / "total.md").write_text(edited)
+    worker = stack.enter_context(Worker(copy, redis.url))
+    server = stack.enter_context(Server(folder, tmp_path / "state", "--broker", redis.url))
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client, ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(hook, client, code="max(counts)")
+        wait_until(lambda: "not the same as the server's" in worker.output())
+        (copy / "total.md").write_text(edited)
+        assert reply.result().json()["status"] == "passed"

@@ -130,3 +130,17 @@ def test_students_text_stays_text_on_every_page(client, teacher):
 def test_a_preview_is_not_in_the_class(client, teacher):
     assert pupil_from(client, teacher.post("/preview", exercise="total")).submit(RIGHT).status_code == 200
     assert exported(teacher) == []
+
+
+def test_an_answer_that_is_rewritten_after_marking_keeps_its_mark_and_is_pointed_out(enrol, teacher, changes):
+    def is_pointed_out_after(text):
+        enrol().submit(exercise="report", answers={"why": text})
+        return "rewritten since marked" in teacher.read("/exercises/report")
+
+    assert not is_pointed_out_after("No idea.")
+    teacher.post("/exercises/report/students/1", **{"mark-why": "1"})
+    assert not is_pointed_out_after("No idea.")
+    assert is_pointed_out_after("An outlier.")
+    teacher.post("/exercises/report/students/1", **{"mark-why": "3"})
+    assert not is_pointed_out_after("An outlier.")
+    assert changes == [0, 1, 3]

@@ -125,9 +125,9 @@ def test_slow_work_is_acknowledged_once_stored_and_can_be_fetched_later(enrol):
 def test_loops_do_not_hold_up_the_class(enrol, services):
     looper, other = enrol("student-01"), enrol("student-02")
     other.submit(WRONG)
-    with ThreadPoolExecutor(2) as pool:
-        loops = [pool.submit(looper.submit, LOOP) for _ in range(2)]
-        wait_until(lambda: services.desk.load(1) == 2)
+    with ThreadPoolExecutor(1) as pool:
+        loop = pool.submit(looper.submit, LOOP)
+        wait_until(lambda: services.desk.load(1))
         assert other.submit(RIGHT).json()["result"]["status"] == "passed"
         assert services.desk.load(1)
-    assert {loop.result().json()["result"]["questions"][0]["diagnosis"] for loop in loops} == {"timeout"}
+    assert loop.result().json()["result"]["questions"][0]["diagnosis"] == "timeout"

@@ -19,14 +19,14 @@ class Work(msgspec.Struct):
     """A student's work, in exactly one of four forms."""
 
     code: str | None = None
-    notebook: msgspec.Raw = msgspec.Raw(b"null")
+    notebook: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
     answers: dict[str, str] | None = None
     cells: tuple[Cell, ...] | None = None
     written: dict[str, str] = {}
 
     def submission(self, exercise: Exercise, limits: Limits) -> Submission:
         """Raises SubmissionError for a notebook that cannot be read."""
-        notebook = None if bytes(memoryview(self.notebook)[:4]) == b"null" else bytes(self.notebook)
+        notebook = None if (raw := bytes(self.notebook)) in (b"", b"null") else raw
         if sum(form is not None for form in (self.code, notebook, self.answers, self.cells)) != 1:
             raise Refusal(422, "one_form")
         if notebook is not None:

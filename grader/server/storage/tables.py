@@ -69,6 +69,7 @@ class Score(Base):
     exercise_id: Mapped[str] = mapped_column(primary_key=True, index=True)
     attempt_id: Mapped[int | None] = mapped_column(ForeignKey("attempts.id"))  # The best, and of those the first.
     marks: Mapped[dict[str, float]] = mapped_column(JSON, default=dict)  # For written answers, by question id.
+    rewritten: Mapped[bool] = mapped_column(default=False)  # A written answer has changed since it was marked.
     override: Mapped[float | None]
     counted: Mapped[float | None]
     max_score: Mapped[float]

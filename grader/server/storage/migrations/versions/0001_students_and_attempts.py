@@ -53,6 +53,7 @@ def upgrade() -> None:
         sa.Column("exercise_id", sa.String),
         sa.Column("attempt_id", sa.Integer, sa.ForeignKey("attempts.id", name="fk_scores_attempt_id")),
         sa.Column("marks", sa.JSON, nullable=False),
+        sa.Column("rewritten", sa.Boolean, nullable=False),
         sa.Column("override", sa.Double),
         sa.Column("counted", sa.Double),
         sa.Column("max_score", sa.Double, nullable=False),

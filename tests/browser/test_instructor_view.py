@@ -2,8 +2,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import browser, page, photograph  # noqa: F401
-from tests.server.course import RIGHT, WRONG, hook
+from tests.server.course import RIGHT, WRONG, hook, write_course
 from tests.server.harness import PASSWORD, Server
 
 pytestmark = pytest.mark.services
@@ -13,7 +12,8 @@ def fits(tab):
     return tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def test_an_instructor_watches_a_class_and_overrides_a_score(folder, tmp_path, page, photograph):  # noqa: F811
+def test_an_instructor_watches_a_class_and_overrides_a_score(tmp_path, page, photograph):
+    folder = write_course(tmp_path / "course")
     with Server(folder, tmp_path / "state") as server, httpx.Client(base_url=server.url, timeout=60) as client:
         page.goto(f"{server.url}/instructor")
         page.get_by_label("Password").fill(PASSWORD)
