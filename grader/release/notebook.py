@@ -12,7 +12,9 @@ from grader.exercise.spec import Exercise
 from grader.judge import Grader
 from grader.release.data import Reading, find_reading, quoted
 from grader.release.prose import for_students
+from grader.release.sealing import make_key
 from grader.resources import PACKAGE
+from grader.selfcheck.key import key_bytes
 from grader.submission.markers import released_cell
 
 LIBRARY = "statgrader.lib"  # A zip that Python imports from. Named .zip, it would be searched for work when handed in.
@@ -22,13 +24,14 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 def student_files(grader: Grader, student: str | None = None) -> dict[str, bytes]:
     """By file name."""
     exercise = grader.exercise
-    grader.examiner(student)
+    examiner = grader.examiner(student)
     data = grader.data_files(student)
     readings = {name: find_reading(name, content) for name, content in data.items()}
     files = {reading.file_name: reading.content for reading in readings.values() if reading} | data
     if _uses_library(exercise):
         files[LIBRARY] = _library()
     key_name = f"{exercise.id}.selfcheck"
+    files[key_name] = key_bytes(make_key(examiner, data))
     notebook = {
         "cells": list(_cells(grader, student, readings, key_name)),
         "metadata": {"kernelspec": _KERNEL, "language_info": {"name": "python"}},

@@ -1,0 +1,111 @@
+"""The file that goes with a released notebook: what its public checks ask for, with each value behind a lock."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from grader.checks.spec import Subject
+from grader.compare.values import Standard
+from grader.errors import GraderError
+from grader.evidence import values as v
+from grader.evidence.requests import TwinKind
+from grader.selfcheck.locks import Lock
+
+VERSION = 1
+Reason = Literal["plot", "simulation", "model", "method", "other_data", "large", "form"]
+
+
+class Contents(Struct, frozen=True):
+    """What a lock hides."""
+
+    value: v.Value
+    standard: Standard
+    noise: float
+    on_twins: dict[TwinKind, v.Value | None]
+
+
+class Locked(Struct, frozen=True, tag=True):
+    subject: Subject
+    blank: v.Value  # An empty value of the same kind.
+    lock: Lock
+    is_rounded: bool
+    doubt: Reason | None  # Given where a right value might not open the lock.
+
+
+class Present(Struct, frozen=True, tag=True):
+    subject: Subject
+    wanted: Literal["table", "function"] | None = None
+
+
+class Chosen(Struct, frozen=True, tag=True):
+    lock: Lock
+
+
+class WithoutError(Struct, frozen=True, tag=True):
+    """The code must run to its end."""
+
+
+class Unchecked(Struct, frozen=True, tag=True):
+    reason: Reason
+
+
+class Joined(Struct, frozen=True, tag=True):
+    parts: tuple[Part, ...]
+    one_will_do: bool = False
+
+
+Part = Locked | Present | Chosen | WithoutError | Unchecked | Joined
+
+
+class QuestionKey(Struct, frozen=True):
+    id: str
+    starter: str
+    starter_passes: bool  # The question asks only for it to be run.
+    parts: tuple[Part, ...]  # One for each public check.
+    follows: tuple[str, ...]  # Earlier questions whose slips the grader would carry into this one.
+
+
+class DataFile(Struct, frozen=True):
+    name: str
+    sha256: str
+
+
+class Key(Struct, frozen=True):
+    exercise: str
+    questions: tuple[QuestionKey, ...]  # Without the written ones.
+    datasets: dict[str, DataFile]  # By variable.
+    setup: tuple[str, ...]
+    timeout: float
+    memory: int
+    max_cells: int
+    twins: bool
+
+
+class _File(Struct):
+    version: int
+    key: str
+
+
+def key_bytes(key: Key) -> bytes:
+    return msgspec.json.encode(_File(VERSION, base64.b64encode(msgspec.msgpack.encode(key)).decode())) + b"\n"
+
+
+class UnusableKey(GraderError):
+    """Its argument names a macro of templates/messages/selfcheck.txt."""
+
+
+def read_key(path: Path) -> Key:
+    try:
+        file = msgspec.json.decode(path.read_text("utf-8-sig"), type=_File)
+        if file.version > VERSION:
+            raise UnusableKey("newer_key")
+        return msgspec.msgpack.decode(base64.b64decode(file.key), type=Key)
+    except OSError:
+        raise UnusableKey("missing_file") from None
+    except (msgspec.DecodeError, ValueError):
+        raise UnusableKey("changed_file") from None
