@@ -61,9 +61,10 @@ def grade_class(
         folder.save_settings(settings)
 
         chosen = {student: own.file for student, own in publisher.adjustments.students.items() if own.file}
-        batch = Batch(grader, journal, basis, chosen, regrade, allow_unconfined)
-        records = stack.enter_context(closing(batch.records(hand_ins, jobs)))
         names = {hand_in.student: hand_in.name for hand_in in hand_ins}
+        data_ids = publisher.listed_ids(names) if exercise.personal else {}
+        batch = Batch(grader, journal, basis, chosen, data_ids, regrade, allow_unconfined)
+        records = stack.enter_context(closing(batch.records(hand_ins, jobs)))
         outcome = publisher.publish(names, progress(_then_close(records, journal), len(hand_ins)))
         folder.save_settings(replace(settings, finished=True))
     if gone := [student for student in journal.names if student not in names]:

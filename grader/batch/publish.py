@@ -56,6 +56,11 @@ class Publisher:
         questions = tuple(question for question in exercise.questions if question.id not in self.adjustments.drop)
         self._counted = dataclasses.replace(exercise, questions=questions)
 
+    def listed_ids(self, names: Mapping[str, str]) -> dict[str, str]:
+        """Each student's id on the class list, by their id in the download."""
+        found = self._roster.match(names).found if self._roster else {}
+        return {id: student.id for id, student in found.items()}
+
     def publish(self, names: Mapping[str, str], records: Iterable[Record]) -> Outcome:
         """`names` has each student of `records`. Pages are written as the records come, while grading goes on."""
         outcome = Outcome()
@@ -89,7 +94,7 @@ class Publisher:
         return outcome
 
     def _grades(self, names: Mapping[str, str], records: Iterable[Record]) -> Iterator[tuple[Record, Grade]]:
-        matches = self._roster.match(dict(names)) if self._roster else None
+        matches = self._roster.match(names) if self._roster else None
         for record in records:
             grade = grade_of(record, self.adjustments, self._wording)
             if matches and record.student in matches.found:

@@ -15,6 +15,7 @@ from grader.resources import PACKAGE, TEMPLATES
 from grader.result import Result
 from grader.submission.downloads import HandIn
 from grader.submission.errors import SubmissionError
+from grader.submission.markers import Marker, first_line
 from grader.submission.read import Grades, Work, choose_work, is_untouched, result_without_work
 
 # Rows come out in order, so this many may wait behind one endless loop before the other cores fall idle.
@@ -42,6 +43,7 @@ class Batch:
     journal: Journal
     basis: str
     chosen_files: Mapping[str, str]  # By student.
+    data_ids: Mapping[str, str]  # By student: the id that their own data was released under, where it is another.
     regrade: bool
     allow_unconfined: bool
 
@@ -67,11 +69,15 @@ class Batch:
             record = self._describe(hand_in, result, error.state, _source(hand_in, error.facts.get("name")))
             return self.journal.append(record)
         digest = hashlib.sha256(msgspec.json.encode(work.submission)).hexdigest()[:16]
+        data_id = self.data_ids.get(hand_in.student, hand_in.student)
         saved = None if self.regrade else self.journal.get(hand_in.student)
-        if saved and (saved.work, saved.basis) == (digest, self.basis) and self._can_reuse(saved):
+        if saved and (saved.work, saved.basis) == (digest, self._basis_for(hand_in)) and self._can_reuse(saved):
             return self._describe_work(hand_in, work, saved.result(), digest)
-        record = self._describe_work(hand_in, work, self.grader.grade(work.submission, student=hand_in.student), digest)
+        record = self._describe_work(hand_in, work, self.grader.grade(work.submission, student=data_id), digest)
         return self.journal.append(record)
+
+    def _basis_for(self, hand_in: HandIn) -> str:
+        return self.basis + self.data_ids.get(hand_in.student, "")
 
     def _can_reuse(self, saved: Record) -> bool:
         return saved.status != "ungraded" and (saved.sandboxed or self.allow_unconfined)
@@ -105,7 +111,7 @@ class Batch:
             attempts=hand_in.attempts,
             review=review,
             work=work,
-            basis=self.basis,
+            basis=self._basis_for(hand_in),
         )
 
 
@@ -121,5 +127,9 @@ def _reasons_to_review(hand_in: HandIn, work: Work, result: Result) -> Iterator[
         yield f"`{work.name}` was graded, and not " + ", ".join(f"`{name}`" for name in work.passed_over[:5]) + "."
     if hand_in.has_later_attempt:
         yield "A later attempt held no script or notebook, so this earlier one was graded."
+    for question in result.questions:
+        mark = first_line(Marker("answer", question.id)) + "\n" if question.status == "failed" else None
+        if mark and sum(cell.source.startswith(mark) for cell in work.submission.cells) > 1:
+            yield f"{question.id}: Its answer cell was copied, so check that the intended one was judged."
     if result.status == "failed" and any("\ufffd" in cell.source for cell in work.submission.cells):
         yield "The file is not UTF-8, so its accented letters and symbols were lost."

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -11,6 +11,7 @@ import msgspec
 from grader.submission.errors import SubmissionError
 from grader.submission.files import File, base_name, shared_start, stem, suffix
 
+_LONGEST_NAME = 1000
 _MOODLE = re.compile(r"(?:^|/)(?P<name>[^/]*?)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?/?(?P<file>.*)")
 _BLACKBOARD = re.compile(r"(?:^|/)(?P<who>[^/]+?_[^/]+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)$")
 _BRIGHTSPACE = re.compile(
@@ -38,21 +39,23 @@ class Label(msgspec.Struct, frozen=True):
 
 def read_labels(files: Sequence[File]) -> list[Label | None]:
     """A label for each file of one download, or None where its name is not an LMS's."""
-    labels: list[Label | None] = [None] * len(files)
-    blackboard: dict[int, re.Match[str]] = {}
-    canvas: dict[int, re.Match[str]] = {}
-    for index, file in enumerate(files):
-        if "_assignsubmission_" in file.name and (found := _MOODLE.search(file.name)):
-            labels[index] = Label(found["id"], found["file"], found["name"])
-        elif "_attempt_" in file.name and (found := _BLACKBOARD.search(file.name)):
-            blackboard[index] = found
-        elif " - " in file.name and (found := _BRIGHTSPACE.search(file.name)):
-            labels[index] = Label(found["id"], found["file"], found["name"], time=_brightspace_time(found["time"]))
-        elif found := _CANVAS.search(file.name):
-            canvas[index] = found
-    for index, label in (_blackboard_labels(blackboard, files) | _canvas_labels(canvas)).items():
-        labels[index] = label
-    return labels
+    readings = [
+        {i: Label(m["id"], m["file"], m["name"]) for i, m in _matches(_MOODLE, "_assignsubmission_", files).items()},
+        _blackboard_labels(_matches(_BLACKBOARD, "_attempt_", files), files),
+        {
+            index: Label(found["id"], found["file"], found["name"], time=_brightspace_time(found["time"]))
+            for index, found in _matches(_BRIGHTSPACE, " - ", files).items()
+        },
+        _canvas_labels(_matches(_CANVAS, "_", files), len(files)),
+    ]
+    # The LMS that explains most names decides, since a student may have named their own file in another's style.
+    labels = ChainMap(*sorted(readings, key=len, reverse=True))
+    return [labels.get(index) for index in range(len(files))] if labels else [None] * len(files)
+
+
+def _matches(pattern: re.Pattern[str], sign: str, files: Sequence[File]) -> dict[int, re.Match[str]]:
+    likely = ((index, file.name) for index, file in enumerate(files) if sign in file.name)
+    return {index: found for index, name in likely if len(name) <= _LONGEST_NAME and (found := pattern.search(name))}
 
 
 def upload_slot(label: Label) -> tuple[str, str]:
@@ -60,14 +63,17 @@ def upload_slot(label: Label) -> tuple[str, str]:
     return _CANVAS_REPEAT.sub("", stem(label.file_name)).casefold(), suffix(label.file_name)
 
 
-def _canvas_labels(matches: dict[int, re.Match[str]]) -> dict[int, Label]:
-    # Names such as lab_3_2025_ana.py fit the pattern too, but Canvas never gives two files one number.
-    uploads = defaultdict(set)
+def _canvas_labels(matches: dict[int, re.Match[str]], files: int) -> dict[int, Label]:
+    """Names such as lab_3_2025_ana.py fit too, but Canvas never gives two files one number, or a student a folder."""
+    uploads, folders = defaultdict(set), defaultdict(set)
     for found in matches.values():
+        folders[found.string[: found.start()]].add(found["id"] or found["anonymous"])
         if found["upload"]:
             uploads[found["id"], found["upload"]].add(found.string[: found.start("file")] + found["file"].split("/")[0])
     if any(len(names) > 1 for names in uploads.values()):
         return {}
+    if len(matches) < files:
+        matches = {i: m for i, m in matches.items() if not m.start() or len(folders[m.string[: m.start()]]) > 1}
     return {
         index: Label(
             found["id"] or found["anonymous"],

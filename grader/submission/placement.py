@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise
@@ -13,8 +13,9 @@ from grader.submission.notebook import RawCell
 
 _ROLES: tuple[Role, ...] = ("prompt", "answer", "written", "check")
 _SHORTEST_PROMPT = 12  # A shorter prompt could turn up in a student's own prose by chance.
+_NOT_WORDS = re.compile(r"<!--(?:(?!<!--).)*?-->|!\[[^\[\]]*\]\([^()]*\)|<img\b[^<>]*>", re.DOTALL)
 _NAME = re.compile(r"\b[^\W\d]\w*")
-_BINDING = re.compile(r"^(?:def |class |(?:from .* )?import (?:.* as )?)(\w+)|^([\w, ]+)=(?!=)", re.MULTILINE)
+_BINDING = re.compile(r"^(?:def |class |(?:from \S+ )?import (?:\S+ as )?)(\w+)|^([\w, ]+)=(?!=)", re.MULTILINE)
 
 
 @dataclass
@@ -69,6 +70,7 @@ def given_lines(exercise: Exercise) -> set[str]:
 def _recognise(cells: Sequence[RawCell], exercise: Exercise) -> list[Marker | None]:
     known = _known_marks(tuple(question.id for question in exercise.questions))
     markers = [_marker_of(cell, known) for cell in cells]
+    words_of = cache(_words)
     for question in exercise.questions:
         marker = Marker("prompt", question.id)
         if marker in markers or len(prompt := _words(question.prompt)) < _SHORTEST_PROMPT:
@@ -77,7 +79,7 @@ def _recognise(cells: Sequence[RawCell], exercise: Exercise) -> list[Marker | No
         holders = [
             (len(words), index)
             for index, cell in enumerate(cells)
-            if cell.kind != "code" and markers[index] is None and prompt in (words := _words(cell.source))
+            if cell.kind != "code" and markers[index] is None and prompt in (words := words_of(cell.source))
         ]
         if holders:
             markers[min(holders)[1]] = marker
@@ -146,11 +148,12 @@ def _early_uses(parts: list[_Part]) -> int:
 def _own_prose(cell: RawCell, marker: Marker | None, exercise: Exercise) -> str:
     """The text of a cell, less what was handed out."""
     if marker is None:
-        return "" if _words(cell.source) == _words(exercise.closing) else cell.source
+        return "" if exercise.closing and _words(cell.source) == _words(exercise.closing) else cell.source
     if marker.role != "prompt":
         return cell.source.replace(first_line(marker), "")
-    prompt = next(question.prompt.strip() for question in exercise.questions if question.id == marker.question)
-    return cell.source.partition(prompt)[2] if prompt else ""
+    prompt = next(question.prompt for question in exercise.questions if question.id == marker.question)
+    words = _words(prompt)
+    return _words(cell.source).partition(words)[2] if words else ""
 
 
 def _written(parts: list[_Part], exercise: Exercise) -> dict[str, str]:
@@ -166,4 +169,5 @@ def _written(parts: list[_Part], exercise: Exercise) -> dict[str, str]:
 
 
 def _words(text: str) -> str:
-    return " ".join(text.split())
+    """Without spacing, comments and pictures, which a release rewrites."""
+    return " ".join(_NOT_WORDS.sub(" ", text).split())

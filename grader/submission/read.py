@@ -92,6 +92,8 @@ def choose_work(files: Sequence[File], exercise: Exercise, chosen: str | None = 
             found.append(Work(name, _read_file(content, name, exercise)))
         except SubmissionError as error:
             errors[name] = error
+        except Exception as error:  # A file that trips our reader must not stop the rest of the class.
+            errors[name] = SubmissionError("unreadable", "cannot_open", name=name, reason=repr(error))
     if chosen:
         found = [work for work in found if chosen in (work.name, base_name(work.name))]
         if not found:

@@ -9,8 +9,9 @@ import time
 import pytest
 
 from grader.errors import GraderError
+from grader.exercise import read_exercise
 from grader.judge import Grader
-from tests.submission.notebooks import RIGHT, THREE_QUESTIONS, code, notebook, write_files, zipped
+from tests.submission.notebooks import RIGHT, THREE_QUESTIONS, code, notebook, released, write_files, zipped
 
 SCRIPT = "\n".join(RIGHT.values())
 WRONG = SCRIPT.replace("max", "min")
@@ -48,6 +49,19 @@ def test_every_state_is_visible_and_only_a_verdict_has_a_score(course):
     assert "two: More than one file" in run.output
     assert "cannot be opened as a notebook" in course.page("cut")
     assert "Student Two" in course.report()
+
+
+def test_a_doubtful_reading_is_graded_and_flagged(course):
+    cells = released(read_exercise(course.exercise), RIGHT | {"q3": "tallest = 0"})
+    files = {
+        "copied.ipynb": notebook([*cells.values(), cells["answer q3"]]),
+        "latin.py": f"# R²\n{WRONG}".encode("cp1252"),
+    }
+    course.hand_in(files | {"two/steps.py": WRONG, "two/old.py": SCRIPT})
+    assert course.grade().exit_code == 0
+    assert set(course.column("score").values()) == {"2"}
+    for student, reason in {"copied": "was copied", "latin": "not UTF-8", "two": "and not `old.py`"}.items():
+        assert reason in course.grades()[student]["review"]
 
 
 def test_ids_are_never_paths_patterns_formulas_or_markup(course):

@@ -73,6 +73,33 @@ def test_from_release_to_filled_gradebook(course, lms):
     assert list(course.column("state").values()) == ["graded", "graded", "missing"]
 
 
+def test_a_released_notebook_with_every_cell_edited_or_saved_as_a_script(course):
+    set_up_class(course, "Canvas")
+    course.exercise = course.folder / "pre.md"
+    notebook = json.loads(answered(course.folder / "handout" / "pre.ipynb", "1 - SSE / SST"))
+    sources = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    for cell in notebook["cells"]:
+        cell["source"] = "".join(cell["source"]) + "\nimport math"
+    handout = {f"folder/{path.name}": path.read_bytes() for path in (course.folder / "handout").iterdir()}
+    course.hand_in(
+        {"edited.ipynb": json.dumps(notebook), "script.py": "\n\n".join(sources), "untouched.zip": zipped(handout)}
+    )
+    course.grade()
+    assert course.column("state") == {"edited": "graded", "script": "graded", "untouched": "unchanged"}
+    assert [row["questions"][0]["diagnosis"] for row in course.results().values()] == [None, None, "unanswered"]
+
+
+def test_own_data_follows_the_id_on_the_class_list(course, graded_students):
+    exercise = (
+        "---\npersonal: true\ndatasets:\n  d: penguins\n---\nCount.\n\n```python solution\nd.body_mass_kg.sum()\n```\n"
+    )
+    write_files(course.folder, {"steps.md": exercise, "roster.csv": "username,name\nstudent-01,Student One\n"})
+    course.hand_in({"Student One_501_assignsubmission_file/a.py": "d.body_mass_kg.sum()"})
+    course.grade()
+    course.grade("--roster", course.folder / "roster.csv")
+    assert (graded_students, course.column("status")) == (["501", "student-01"], {"501": "passed"})
+
+
 def test_the_manuals_examples(course, monkeypatch):
     export = set_up_class(course, "Canvas")
     write_files(course.folder, {"late/student-03.py": "1"})

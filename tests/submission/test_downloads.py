@@ -129,6 +129,13 @@ def test_names_that_only_look_like_canvas_are_kept_apart(tmp_path):
     assert list(contents(write_files(tmp_path, files))) == ["lab_3_2025_one", "lab_3_2025_two", "three"]
 
 
+def test_a_students_own_file_name_does_not_make_them_somebody_else(tmp_path):
+    plain = {"one/hw_1_2_final.py": "1", "two/hw.py": "2"}
+    canvas = {"one_101_9001_x_102_assignsubmission_file_pre.py": "1", "two_102_9002_pre.py": "2"}
+    assert contents(write_files(tmp_path / "plain", plain)) == {"one": ["1"], "two": ["2"]}
+    assert contents(write_files(tmp_path / "canvas", canvas)) == {"101": ["1"], "102": ["2"]}
+
+
 @pytest.mark.parametrize("names", [["one/hw.py", "two/hw.py"], ["one", "two"], ["one.zip", "two.zip"]])
 def test_files_with_one_name_take_their_folders(tmp_path, names):
     for who in ("one", "two"):

@@ -1,6 +1,7 @@
 """Which question each cell counts for, whatever the student and their editor did to the notebook."""
 
 import copy
+import dataclasses
 import itertools
 
 import nbformat
@@ -113,6 +114,14 @@ def test_a_written_answer_may_run_over_several_cells_and_is_absent_when_blank(ex
         "q4": "Somebody is 200 cm.\n\nSo it is skewed."
     }
     assert read_submission(notebook(released(exercise, RIGHT)), "a.ipynb", exercise).written == {}
+
+
+def test_a_prompt_is_known_by_its_words_when_its_picture_has_been_inlined(exercise):
+    prompt = "<!-- Hard! -->Look at ![the plot](plot.png) and add up the heights."
+    exercise = dataclasses.replace(exercise, questions=(dataclasses.replace(exercise.questions[0], prompt=prompt),))
+    cells = [markdown("Look at ![the plot](data:image/png;base64,AAAA) and add up\nthe heights."), code(RIGHT["q1"])]
+    cells.append(released_cell("answer", "total", "q1"))
+    assert placed(cells, exercise) == [("q1", RIGHT["q1"]), ("q1", "total")]
 
 
 def test_an_answer_typed_into_the_prompts_cell_is_shown_to_the_marker(exercise):

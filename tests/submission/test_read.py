@@ -136,7 +136,7 @@ def read_or_refuse(content, name, exercise):
     try:
         submission = read_submission(content, name, exercise)
     except SubmissionError as error:
-        assert error.state in ("empty", "unreadable", "ambiguous")
+        assert error.cause != "cannot_open", error
     else:
         assert "".join([*(cell.source for cell in submission.cells), *submission.written.values()]).encode()
 
