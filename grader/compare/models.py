@@ -103,6 +103,11 @@ def _compare_linear(actual: Model, expected: Model, tolerance: Tolerance) -> Pro
         return found
     if expected.penalised and not _same_columns(actual, expected, tolerance):
         return problem("models.other_scale")  # A penalty depends on the columns' units.
+    if expected.family == LINEAR and any(model.rank < len(model.columns) for model in (actual, expected)):
+        # With a redundant column, older versions of scikit-learn find huge coefficients and lose their precision.
+        same_terms = actual.design and expected.design and not actual.settings and not expected.settings
+        if same_terms and _same_fit(actual, expected, _loosened(tolerance, EARLY_STOP_RTOL)):
+            return None
     by_sklearn = actual.settings or expected.settings or expected.penalised  # Its penalty is on unless set off.
     if expected.family != LINEAR and by_sklearn and _same_fit(actual, expected, _loosened(tolerance, EARLY_STOP_RTOL)):
         return None

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from grader.evidence.plots import MAX_RUN, Plot
+from grader.evidence.plots import MAX_RUN, Histogram, Plot
 from grader.worker.plots import Watcher, warm_up
-from tests.meaning.answers import PLOTTING, namespace, through_the_wire
+from tests.meaning.answers import PLOTTING, draw, namespace, through_the_wire
 
 GGPLOT = "ggplot(df, aes('flipper_length_m', 'body_mass_kg')) + geom_point()"
 
@@ -43,6 +43,23 @@ def run():
 )
 def test_each_figure_is_reported_once(run, code, layers):
     assert run(code) == layers
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "plt.hist([group for _, group in Y.groupby(df.species)])",
+        "sns.displot(df, x='body_mass_kg', hue='species', multiple='stack')",
+        "so.Plot(df, y='body_mass_kg', color='species').add(so.Bars(), so.Hist(), so.Stack())",
+        "ggplot(df, aes('body_mass_kg', fill='species')) + geom_histogram(bins=4, boundary=2.7, position='dodge')",
+    ],
+)
+def test_each_library_gives_up_the_data_behind_a_histogram(code):
+    """A hook that a new version breaks falls back to reading bars, which would hide the breakage."""
+    (panel,) = draw(code).panels
+    assert {type(layer) for layer in panel.layers} == {Histogram}
+    assert sorted(len(layer.data) // 8 for layer in panel.layers) == [68, 119, 146]
+    assert len({layer.colour for layer in panel.layers}) == 3
 
 
 def test_what_plotting_calls_return_is_no_answer():

@@ -18,7 +18,9 @@ def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid:
         if layers and (overlaid or not actual.bars) and is_histogram_of(wanted, layers, tolerance, same_bins=False):
             return None
     if not actual.bars:
-        return problem("plots.wrong_kind", drawn="histogram")
+        if expected.across.names:
+            return problem("plots.wrong_kind", drawn="histogram")
+        return problem("plots.other_variable", axis="")
     bars = stacked(actual.bars, 3)
     ours, theirs = _heights(bars), _heights(wanted)
     if (theirs[:, 1] % 1).any():  # Counts are exact, but a mean that was rounded draws the same bar.

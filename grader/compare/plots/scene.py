@@ -216,7 +216,7 @@ def pair_off(
         order = order[free[order]]
         place = next((place for place in order[:MAX_TRIES].tolist() if same(ours[place], wanted)), None)
         if place is None:
-            return pairs, wanted, [ours[place] for place in order]
+            return pairs, wanted, [ours[place] for place in order.tolist()]
         free[place] = False
         pairs.append((ours[place], wanted))
-    return pairs, None, [ours[place] for place in np.flatnonzero(free)]
+    return pairs, None, [ours[place] for place in np.flatnonzero(free).tolist()]

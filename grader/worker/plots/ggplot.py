@@ -35,6 +35,8 @@ def _keep_rows(original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
 def _keep_true_positions(original: Any, layer: Any, *args: Any, **kwargs: Any) -> Any:
     if "jitter" in type(layer.position).__name__ and {"x", "y"} <= set(layer.data):
         layer.data = layer.data.assign(true_x=layer.data["x"], true_y=layer.data["y"])
+    elif type(layer.stat).__name__ == "stat_bin" and "x" in layer.data:  # Dodging moves bars off their bins' centres.
+        layer.data = layer.data.assign(true_x=layer.data["x"])
     return original(layer, *args, **kwargs)
 
 
@@ -93,7 +95,7 @@ def _histogram(layer: Any, colour: str, rows: Any, bins: Any, flipped: bool) -> 
     heights = floats(bins["ymax"] - bins["ymin"] if "ymax" in bins else bins["y"])
     scale = next((name for name in ("count", "density") if np.allclose(heights, floats(bins[name]))), None)
     scale = scale or ("percent" if heights.sum() > 1.001 else "proportion")
-    centres = np.sort(floats(bins["x"]))
+    centres = np.sort(floats(bins["true_x"]))
     half = np.ptp(centres) / (len(centres) - 1) / 2 if len(centres) > 1 else np.ptp(rows["x"])
     edges = np.append(centres - half, centres[-1] + half)
     if isinstance(breaks := layer.stat.params["breaks"], list | tuple | np.ndarray) and np.ptp(np.diff(breaks)) > 0:

@@ -36,6 +36,22 @@ def hook_seaborn(patches: Patches, module: Any) -> None:
     patches.wrap(categorical, "plot_errorbars", _claimed_by(lambda given, result: (), lambda given: [given["ax"]]))
 
 
+def hook_seaborn_objects(patches: Patches, module: Any) -> None:
+    def keep_rows(original: Any, plotter: Any, spec: Any, specs: list[Any]) -> Any:
+        for layer in specs:
+            layer["unbinned"] = layer["data"].frame
+        return original(plotter, spec, specs)
+
+    def plot_layer(original: Any, plotter: Any, spec: Any, layer: Any) -> Any:
+        if type(layer["stat"]).__name__ != "Hist":
+            return original(plotter, spec, layer)
+        axes = [view["ax"] for view in plotter._subplots]
+        return claiming(axes, lambda: original(plotter, spec, layer), lambda _: _objects_hist(plotter, layer))
+
+    patches.wrap(module.Plotter, "_compute_stats", keep_rows)
+    patches.wrap(module.Plotter, "_plot_layer", plot_layer)
+
+
 def _mark_margins(original: Any, grid: Any, *args: Any, **kwargs: Any) -> None:
     """The small plots along the edges of a joint plot are decoration, as a rug is."""
     original(grid, *args, **kwargs)
@@ -136,17 +152,21 @@ def _unscaled(ax: Any, variable: str, values: Any) -> Any:
     return getattr(ax, f"{variable}axis").get_transform().inverted().transform(floats(values))
 
 
-def _histplot(given: Arguments, result: Any) -> Described:
-    plotter, asked = given["self"], given["estimate_kws"]
-    variable = plotter.data_variable
-    binner = sys.modules["seaborn._stats.counting"].Hist(**asked)
+def _seaborn_options(asked: Arguments, variable: str) -> Arguments:
     bins = "default" if isinstance(asked["bins"], str) else "width" if np.ndim(asked["bins"]) else "number"
-    options = {
+    return {
         "scale": _SEABORN_SCALES.get(asked["stat"], asked["stat"]),
         "bins": "width" if asked["binwidth"] else bins,
         "cumulative": bool(asked["cumulative"]),
         "horizontal": variable == "y",
     }
+
+
+def _histplot(given: Arguments, result: Any) -> Described:
+    plotter, asked = given["self"], given["estimate_kws"]
+    variable = plotter.data_variable
+    binner = sys.modules["seaborn._stats.counting"].Hist(**asked)
+    options = _seaborn_options(asked, variable)
     everything = plotter.comp_data.dropna()
     for ax, colour, values, rows in _groups(given, variable):
         binning = binner._define_bin_params(everything if given["common_bins"] else rows, variable, None)
@@ -154,6 +174,21 @@ def _histplot(given: Arguments, result: Any) -> Described:
         yield ax, layers.histogram(colour, values, edges, rows.get("weights"), **options)
         if given["kde"]:
             yield ax, layers.smoothed(colour, "density", values, variable == "y")
+
+
+def _objects_hist(plotter: Any, layer: Any) -> Described:
+    variable = "x" if "x" in layer["unbinned"] else "y"
+    options = _seaborn_options(vars(layer["stat"]), variable)
+    for view in plotter._subplots:
+        rows, bins = (plotter._filter_subplot_data(frame, view) for frame in (layer["unbinned"], layer["data"].frame))
+        centres, halves = floats(bins[variable]), floats(bins["space"]) / 2
+        edges = np.append(np.unique(centres - halves), (centres + halves).max(initial=-np.inf))
+        groups = rows.groupby("color", observed=True) if "color" in rows else [(None, rows)]
+        for level, own in groups:
+            colour = layer["mark"].color if level is None else plotter._scales["color"](own["color"][:1])[0]
+            colour = colour_name(colour if isinstance(colour, str | tuple | np.ndarray) else "C0")
+            values, places = (_unscaled(view["ax"], variable, run) for run in (own[variable], edges))
+            yield view["ax"], layers.histogram(colour, values, places, own.get("weight"), **options)
 
 
 def _kdeplot(given: Arguments, result: Any) -> Described:

@@ -38,6 +38,7 @@ class Watcher:
                 "matplotlib.axes": functools.partial(summaries.hook_matplotlib, self._patches),
                 "pandas.plotting._matplotlib.hist": functools.partial(summaries.hook_pandas, self._patches),
                 "seaborn": functools.partial(summaries.hook_seaborn, self._patches),
+                "seaborn._core.plot": functools.partial(summaries.hook_seaborn_objects, self._patches),
                 "plotnine.layer": functools.partial(ggplot.hook_plotnine, self._patches),
                 "plotnine.ggplot": self._hook_ggplot,
             }
