@@ -7,7 +7,7 @@ import pytest
 
 import grader
 from grader.compare.models import compare_models
-from grader.compare.plots import compare_plots
+from grader.compare.plots import compare_apart_from_data, compare_plots
 from grader.compare.tolerance import Tolerance
 from grader.report.wording import Wording
 from grader.resources import TEMPLATES
@@ -49,3 +49,17 @@ def test_the_problems_and_the_messages_are_the_same_set(name):
     source = "".join(path.read_text() for path in [folder / "models.py", *folder.glob("plots/*.py")])
     macros = re.findall(r"macro (\w+)\(.*\) %}", (TEMPLATES / "messages" / f"{name}.txt").read_text())
     assert set(re.findall(rf'"{name}\.(\w+)"', source)) == set(macros)
+
+
+@pytest.mark.parametrize(
+    ("code", "key"),
+    [
+        ("sns.histplot(Y.sample(frac=1, replace=True), bins=12)\nplt.axvline(4.25)\nplt.axvline(6)", None),
+        ("plt.hist(Y, 12)", "plots.missing_line"),
+        ("plt.hist(Y, 12, density=True)\nplt.axvline(4.2)", "plots.other_scale"),
+        ("plt.hist(Y)\nplt.axvline(4.2)", "plots.other_bins"),
+        ("plt.boxplot(Y)", "plots.wrong_kind"),
+    ],
+)
+def test_plots_of_random_data_agree_in_all_but_their_data(code, key):
+    check(compare_apart_from_data(draw(code), draw("plt.hist(Y, 12)\nplt.axvline(Y.mean())")), key)
