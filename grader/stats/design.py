@@ -140,7 +140,10 @@ def _zeros_and_ones(values: Any, name: str) -> Floats:
         if len(used := np.unique(outcome[~variable.missing])) == 2:
             outcome = np.where(variable.missing, np.nan, outcome == used[1])
     if not np.isin(outcome[~variable.missing], (0, 1)).all():
-        raise StatsError(f"A logistic model needs an outcome of 0s and 1s, or of two categories. `{name}` is neither.")
+        raise StatsError(
+            f"A logistic model needs an outcome of 0s and 1s, or of two categories. `{name}` is neither. "
+            'For counts, add `family="poisson"`.'
+        )
     return outcome
 
 
