@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 from grader.lms.lti.web import Web
 from grader.server.app import create_app
+from grader.server.lti import outbox
 from grader.server.lti.sender import Sender
 from grader.server.settings import Settings
 from tests.lti.platform import Platform, attribute
@@ -20,15 +21,16 @@ def web():
 
 
 class Tool:
-    """The real application, connected to a platform. Its sender works only when told to, on a clock that can jump."""
+    """The real application, connected to a platform. Its sender works, and its clock moves, only when told to."""
 
     def __init__(self, app, lms):
-        self.services, self.lms, self.ahead = app.state.services, lms, 0
+        self.services, self.lms, self.now = app.state.services, lms, time.time()
         self.client = TestClient(app, base_url="https://tool.invalid")
-        self.sender = Sender(
-            self.services.db, self.services.catalog, lambda: app.state.lti.gradebooks, lambda: time.time() + self.ahead
-        )
+        self.sender = Sender(self.services.db, self.services.catalog, lambda: app.state.lti.gradebooks, self.time)
         lms.connect(self.client, PASSWORD)
+
+    def time(self):
+        return self.now
 
     def launch(self, user="student-01", exercise="one", **options):
         return self.services.accounts.identify(self.lms.launch(self.client, user, exercise, **options), "page")
@@ -41,7 +43,7 @@ class Tool:
         return self.client.post(f"/instructor/lms/{action}", data=form | {"csrf": csrf})
 
     def send(self, after=0):
-        self.ahead += after
+        self.now += after
         for parcel in self.sender.claim(100):
             self.sender.deliver(parcel)
 
@@ -53,7 +55,7 @@ def lms(request):
 
 
 @pytest.fixture
-def tool(lms, tmp_path, sandbox, web):
+def tool(lms, tmp_path, sandbox, web, monkeypatch):
     folder = tmp_path / "course"
     folder.mkdir()
     for name in ("one", "two"):
@@ -61,5 +63,8 @@ def tool(lms, tmp_path, sandbox, web):
         (folder / f"{name}.md").write_text(f"---\ntitle: Exercise <{name}>\n---\nAdd.\n\n{solution}")
     app = create_app(Settings(folder=folder, state=tmp_path / "state", instructor_password=PASSWORD), sandbox)
     app.state.lti.key, app.state.lti.web = rsa_key("tool"), web  # These take long to make.
-    with closing(app.state.services.db):
-        yield Tool(app, lms)
+    app.state.services.desk.open()
+    with closing(app.state.services.db), closing(app.state.services.desk):
+        tool = Tool(app, lms)
+        monkeypatch.setattr(outbox, "time", tool)
+        yield tool

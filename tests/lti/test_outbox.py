@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -21,10 +21,10 @@ def delivery(tool):
         return outbox.deliveries(session, "one")[1][0]
 
 
-def type_into_gradebook(lms, points, seconds_ahead, **more):
-    stamp = (datetime.now(UTC) + timedelta(seconds=seconds_ahead)).isoformat()
-    lms.held[CELL] = {"scoreGiven": points, "scoreMaximum": 4, "timestamp": stamp, **more}
-    lms.grades[CELL] = points
+def type_into_gradebook(tool, points, seconds_ahead, **more):
+    stamp = datetime.fromtimestamp(tool.now + seconds_ahead, UTC).isoformat()
+    tool.lms.held[CELL] = {"scoreGiven": points, "scoreMaximum": 4, "timestamp": stamp, **more}
+    tool.lms.grades[CELL] = points
 
 
 @every_product
@@ -50,7 +50,7 @@ def test_an_outage_is_waited_out_with_the_same_timestamp(tool, lms):
     tool.launch()
     give(tool, 3)
     lms.down()
-    waits = []
+    waits, first_try = [], tool.now + LONGEST_WAIT_SECONDS
     for _ in range(11):
         tool.send(after=LONGEST_WAIT_SECONDS)
         waits.append(delivery(tool).due - delivery(tool).time)
@@ -59,8 +59,7 @@ def test_an_outage_is_waited_out_with_the_same_timestamp(tool, lms):
     lms.up()
     tool.send(after=LONGEST_WAIT_SECONDS)
     assert lms.grades == {CELL: 3}
-    age = datetime.fromisoformat(lms.received[0]["timestamp"]) - datetime.now(UTC)
-    assert age.total_seconds() <= LONGEST_WAIT_SECONDS
+    assert datetime.fromisoformat(lms.received[0]["timestamp"]).timestamp() == pytest.approx(first_try, abs=0.01)
 
 
 @pytest.mark.parametrize(("place", "statuses"), [("scores", [503]), ("scores", [401, 401]), ("token", [400, 400])])
@@ -145,7 +144,7 @@ def test_a_change_during_a_request_is_not_lost(tool, lms):
 def test_a_newer_grade_from_the_instructor_stands_until_they_say(tool, lms):
     tool.launch()
     give(tool, 1)
-    type_into_gradebook(lms, 4, seconds_ahead=30)
+    type_into_gradebook(tool, 4, seconds_ahead=30)
     tool.send()
     assert (lms.grades, delivery(tool).state) == ({CELL: 4}, "refused")
     assert "changed in the LMS" in delivery(tool).detail
@@ -158,7 +157,7 @@ def test_a_platform_whose_clock_is_ahead_still_gets_the_score(tool, lms):
     tool.launch()
     give(tool, 1)
     tool.send()
-    type_into_gradebook(lms, 1, seconds_ahead=30)
+    type_into_gradebook(tool, 1, seconds_ahead=30)
     give(tool, 2)
     for _ in range(5):
         tool.send(after=10)
@@ -196,7 +195,7 @@ def test_canvas_counts_an_attempt_only_for_new_work(tool, lms):
 
 def test_the_instructors_comment_is_kept(tool, lms):
     tool.launch()
-    type_into_gradebook(lms, 1, seconds_ahead=-30, comment="See me.")
+    type_into_gradebook(tool, 1, seconds_ahead=-30, comment="See me.")
     give(tool, 2)
     tool.send()
     assert lms.received[0]["comment"] == "See me."

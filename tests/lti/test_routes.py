@@ -1,3 +1,4 @@
+import itertools
 import time
 from urllib.parse import urlsplit
 
@@ -31,6 +32,22 @@ def test_a_login_may_be_posted_and_may_leave_out_the_client_id(tool):
     assert "login_hint=a%26b" in attribute(login, "data-destination")
     for stranger in ({"iss": "https://other.invalid"}, {"iss": tool.lms.url, "client_id": "other"}):
         assert refused(tool.client.post("/lti/login", data=stranger | {"login_hint": "a"}), "not connected")
+
+
+def test_nonsense_is_refused_without_a_crash(tool):
+    login = {"iss": tool.lms.url, "login_hint": "a"}
+    launch = tool.lms.log_in(tool.client, "student-01")
+    forms = {
+        "login": login | {"lti_message_hint": ""},
+        "launch": launch["data"] | {"proof": ""},
+        "choose": {"ticket": ""},
+    }
+    forms["launch"]["proof"] = launch["headers"]["Cookie"].partition("=")[2]
+    for route, form in forms.items():
+        for name, text in itertools.product(form, ["\0", "a.b.c", "e30.e30.", "\N{SNOWMAN}" * 10_000, "x" * 70_000]):
+            response = tool.client.post(f"/lti/{route}", data=form | {name: text})
+            assert response.status_code < 500
+            assert "data-token" not in response.text
 
 
 def test_a_launch_works_once(tool):

@@ -2,6 +2,7 @@
 
 import secrets
 from typing import Any, Literal
+from urllib.parse import urlencode
 
 import httpx
 import jwt
@@ -87,7 +88,7 @@ def authorization_url(
     }
     if message_hint is not None:
         query["lti_message_hint"] = message_hint
-    return str(httpx.URL(platform.authorization_url).copy_merge_params(query))
+    return platform.authorization_url + ("&" if "?" in platform.authorization_url else "?") + urlencode(query)
 
 
 def read_launch(token: str, platform: Platform, keys: PlatformKeys, *, nonce: str, tool_url: str) -> Launch:

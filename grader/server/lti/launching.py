@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 import jwt
 import msgspec
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from sqlalchemy import delete, select
 
 from grader.lms.lti.deep_linking import EXERCISE_PARAMETER, Link, deep_link_response
@@ -36,10 +36,13 @@ router = APIRouter(prefix="/lti")
 
 LOGIN_SECONDS = 600
 CHOOSING_SECONDS = 3600
+MAX_HINT_CHARACTERS = 16_000
 _MOST_UNAPPROVED_DEPLOYMENTS = 50
 
 
 class Login(BaseModel):
+    model_config = ConfigDict(str_max_length=MAX_HINT_CHARACTERS)
+
     iss: str
     login_hint: str
     client_id: str | None = None

@@ -76,7 +76,7 @@ class Exercise {
     const box = error && feedback("error", error);
     if (box) this.#pointTo(location, question, box);
     question.showOutput(outputs.filter(({ cell }) => (cell ?? place) === place), box);
-    return "ran";
+    return error ? "stopped" : "ran";
   }
 
   async #submit(question) {

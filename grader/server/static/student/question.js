@@ -48,9 +48,9 @@ export class Question {
     this.find("[data-do=reset]").hidden = offered;
   }
 
-  // "ran" is for screen readers alone: others can see the output.
+  // How a run ended is said to screen readers alone: others can see the output.
   showActivity(templateId) {
-    this.find(".activity").classList.toggle("finished", templateId === "ran");
+    this.find(".activity").classList.toggle("finished", ["ran", "stopped"].includes(templateId));
     this.find(".activity").replaceChildren(templateId ? say(templateId) : "");
   }
 
@@ -87,7 +87,7 @@ export function feedback(templateId, ...messages) {
 function outputElement({ kind, text, rows }) {
   if (kind === "text") return element("pre", text);
   if (kind === "figure") return figure(text);
-  const row = (tag, cells) => element("tr", ...cells.map((cell) => element(tag, cell)));
+  const row = (tag, cells) => element("tr", ...cells.map((cell) => element(cell ? tag : "td", cell)));
   const [header = [], ...body] = rows;
   const lines = body.map((cells) => row("td", cells));
   return element("table", element("caption", text), element("thead", row("th", header)), element("tbody", ...lines));
