@@ -50,12 +50,18 @@ def chromium(tmp_path_factory):
         yield start
 
 
+def is_breach(line):
+    # Typing over coloured code, Chromium itself tries an inline style, from no script or line. Refusing it is harmless.
+    is_ours = ".js" in line.location["url"] or line.location["lineNumber"] > 0
+    return "Content Security Policy" in line.text and (is_ours or "inline style" not in line.text)
+
+
 @pytest.fixture
 def page(chromium, request):
     """A tab in which an uncaught error, a breach of the content security policy or a foreign request fails the test."""
     page, faults = chromium(getattr(request, "param", "no third-party cookies")).new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    page.on("console", lambda line: is_breach(line) and faults.append(line.text))
     ours = ("http://127.0.0.1:", "http://localhost:", "data:")
     page.on("request", lambda sent: sent.url.startswith(ours) or faults.append(sent.url))
     yield page
