@@ -30,6 +30,7 @@ class _Part:
 def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
     markers = _recognise(cells, exercise)
     originals = _originals(cells, markers, exercise)
+    manual = {question.id for question in exercise.questions if question.manual}
     parts = [_Part(None)]
     number, answer_cells = 0, set()
     for index, (cell, marker) in enumerate(zip(cells, markers, strict=True)):
@@ -47,7 +48,7 @@ def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
             parts[-1].cells.append(Cell(without_self_check(cell.source), number, question))
             if marker and marker.role == "answer":
                 answer_cells.add(number)
-        if (cell.kind != "code" or (marker and marker.role == "written")) and question == parts[-1].question:
+        if (cell.kind != "code" or (question in manual and not is_given)) and question == parts[-1].question:
             parts[-1].prose.append(_own_prose(cell, marker, exercise))
     placed = [cell for part in _in_running_order(parts, exercise) for cell in part.cells]
     if _ignores_places(placed, answer_cells, exercise):

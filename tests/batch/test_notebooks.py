@@ -3,7 +3,7 @@
 import pytest
 
 from grader.submission import grade_file
-from tests.submission.notebooks import RIGHT, THREE_QUESTIONS, code, notebook, released
+from tests.submission.notebooks import RIGHT, THREE_QUESTIONS, WITH_WRITING, code, notebook, released
 
 ALL_PASS = ["passed"] * 3
 
@@ -112,6 +112,15 @@ def test_a_bad_cell_costs_only_its_own_question(grader, source, diagnosis):
     failed = result.questions[1]
     assert failed.diagnosis == (diagnosis or failed.diagnosis)
     assert 0 < len(failed.message) < 2000
+
+
+def test_a_written_answer_in_a_code_cell_is_kept_and_costs_nothing(make_grader):
+    grader = make_grader(WITH_WRITING)
+    cells = released(grader.exercise, RIGHT | {"q4": "One of them is tall"})
+    cells["answer q4"]["cell_type"] = "code"
+    result = grade(grader, [*cells.values(), code("# So it is skewed.")])
+    assert statuses(result) == [*ALL_PASS, "ungraded"]
+    assert result.questions[3].response == "One of them is tall\n\n# So it is skewed."
 
 
 def test_an_error_is_shown_with_its_cell_and_line(grader):
