@@ -65,6 +65,7 @@ class Output(msgspec.Struct, frozen=True):
     kind: Literal["text", "table", "figure"]
     text: str = ""
     rows: tuple[tuple[str, ...], ...] = ()
+    cell: int | None = None  # The number of the notebook cell that showed it.
 
 
 class RunResult(msgspec.Struct, frozen=True):

@@ -207,7 +207,7 @@ class Focus(Chain):
         """`predicate(value)` is true."""
         if not callable(predicate):
             raise ValueError("check_that() needs a function, such as lambda x: x > 0")
-        return self.check_equal(incorrect_msg, eq_fun=lambda student, solution: predicate(student))
+        return self.check_equal(incorrect_msg, append=False, eq_fun=lambda student, solution: predicate(student))
 
     def check_column(self, col: str, col_missing_msg: str | None = None, *, missing_msg: str | None = None) -> Focus:
         """The table has this column."""

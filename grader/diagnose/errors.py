@@ -31,9 +31,10 @@ _PASTED = {
     "\u2265": ("symbol", ">="), "\u2260": ("symbol", "!="), "\u221a": ("symbol", "np.sqrt(...)"),
 }  # fmt: skip
 _R_NAMES = {
-    "TRUE": "True", "FALSE": "False", "true": "True", "false": "False", "NULL": "None", "null": "None", "NA": "np.nan",
-    "c": "[1, 2, 3]", "library": "import", "length": "len(x)", "nrow": "len(table)", "ncol": "table.shape[1]",
-    "head": "table.head()", "tail": "table.tail()", "summary": "table.describe()", "paste": 'f"..."', "seq": "range(...)",
+    "TRUE": "True", "FALSE": "False", "true": "True", "false": "False", "NULL": "None", "null": "None",
+    "NA": "np.nan", "c": "[1, 2, 3]", "library": "import", "length": "len(x)", "nrow": "len(table)",
+    "ncol": "table.shape[1]", "head": "table.head()", "tail": "table.tail()", "summary": "table.describe()",
+    "paste": 'f"..."', "seq": "range(...)",
 }  # fmt: skip
 _IMPORTS = {
     "np": "import numpy as np", "pd": "import pandas as pd", "plt": "import matplotlib.pyplot as plt",
@@ -47,7 +48,8 @@ _IMPORTS = {
 # Patterns of the line, for a syntax error.
 _SYNTAX_HABITS = (
     (_ARROW, "arrow"), (r"\w\$\w", "dollar"), (r"%>%|\|>", "pipe"), (r"\w\s*~|\(\s*~\s*\w+\s*,", "bare_formula"),
-    (r"&&|\|\|", "double_and"), (r"^\s*print\s+[\w\"]", "print_statement"), (r"^\s*[\w.\[\]\"]+\s*=\s*$", "nothing_after_equals"),
+    (r"&&|\|\|", "double_and"), (r"^\s*print\s+[\w\"]", "print_statement"),
+    (r"^\s*[\w.\[\]\"]+\s*=\s*$", "nothing_after_equals"),
     (r"^\s*(?:if|elif|while)\b[^=!<>(]*=[^=]", "single_equals"),
 )  # fmt: skip
 # Patterns of Python's own message.
@@ -57,19 +59,21 @@ _SYNTAX_MESSAGES = (
     (r"Maybe you meant '=='|perhaps you meant \"==\"", "single_equals"), (r"cannot assign", "backwards"),
     (r"too many nested|too complex|recursion|too deep", "too_complex"),
 )  # fmt: skip
+_FUNCTION = "'(?:builtin_function_or_method|method|function|(?:numpy.)?_ArrayFunctionDispatcher)'"
 _RUNTIME_MESSAGES = (
     (r"EOFError", "input"), (r"ZeroDivisionError", "zero"), (r"RecursionError", "recursion"),
     (r"truth value of (?:an? |an empty )?\w+ .*is ambiguous", "and_or"),
-    (r"TypeError.*'(?:builtin_function_or_method|method|function)'(?! object is not subscriptable)", "not_called"),
-    (r"AttributeError: '(?:builtin_function_or_method|method|function)' object", "not_called"),
-    (r"'(?:builtin_function_or_method|method|function|_ArrayFunctionDispatcher)' object is not subscriptable", "square_brackets"),
+    (rf"TypeError.*{_FUNCTION}(?! object is not subscriptable)", "not_called"),
+    (rf"AttributeError: {_FUNCTION} object", "not_called"),
+    (rf"{_FUNCTION} object is not subscriptable", "square_brackets"),
     (r"'(?:DataFrame|Series|list|dict|numpy.ndarray)' object is not callable", "round_brackets"),
     (r"TypeError.*object is not callable", "not_a_function"), (r"'NoneType'", "no_value"),
     (r"can only concatenate str|'str' and '(?:int|float)'|'(?:int|float)' and 'str'", "text_and_number"),
-    (r"Could not convert|could not convert string|reduction '\w+' with (?:string|str) dtype|does not support operation|agg function failed", "text_column"),
+    (r"ould not convert (?:string|\[)|with (?:string|str) dtype|not support operation|agg function", "text_column"),
     (r"could not be broadcast|must be the same size|same first dimension|Length of values", "lengths"),
     (r"IndexError", "position"), (r"FileNotFoundError", "no_file"),
-    (r"PermissionError|URLError|gaierror|Operation not permitted", "confined"), (r"File too large|Too many open files", "disk"),
+    (r"PermissionError|URLError|gaierror|Operation not permitted", "confined"),
+    (r"File too large|Too many open files", "disk"),
 )  # fmt: skip
 
 

@@ -23,8 +23,8 @@ _LOOKALIKES = {
     "sum": ("mean",), "mean": ("sum", "median"), "median": ("mean",), "var": ("std", "sd"), "std": ("var",),
     "sd": ("var",), "min": ("max",), "max": ("min", "idxmax"), "idxmax": ("max", "idxmin"), "idxmin": ("min", "idxmax"),
     "head": ("tail",), "tail": ("head",), "nlargest": ("nsmallest",), "nsmallest": ("nlargest",), "cov": ("corr",),
-    "corr": ("cov",), "log": ("log10",), "log10": ("log",), "nunique": ("count",), "sse": ("mse",), "mse": ("sse", "rmse"),
-    "rmse": ("mse",), "b0": ("b1",), "b1": ("b0",), "shuffle": ("resample",), "resample": ("shuffle",),
+    "corr": ("cov",), "log": ("log10",), "log10": ("log",), "nunique": ("count",), "sse": ("mse",), "rmse": ("mse",),
+    "mse": ("sse", "rmse"), "b0": ("b1",), "b1": ("b0",), "shuffle": ("resample",), "resample": ("shuffle",),
     "rsquared": ("rsquared_adj",), "rsquared_adj": ("rsquared",), "r_squared": ("adj_r_squared",),
     "adj_r_squared": ("r_squared",),
 }  # fmt: skip
@@ -39,7 +39,7 @@ _STEPS = {
 _MODULES = {"np", "numpy", "math", "statistics", "pd", "stats"}
 # The likeliest first, since the first that fits is the one named.
 _ORDER = (
-    "parentheses", "divides_by_n", "divides_by_n_less_1", "no_root", "no_square", "no_absolute", "absolute_for_square",
+    "divides_by_n", "divides_by_n_less_1", "parentheses", "no_root", "no_square", "no_absolute", "absolute_for_square",
     "swapped", "inverted", "lookalike", "count", "step", "option", "arguments", "name", "names", "operator",
 )  # fmt: skip
 
@@ -192,6 +192,11 @@ def _changed_call(node: ast.Call) -> Iterator[Change]:
         yield operand, problem(_STEPS[name])
     if name in ("var", "std", "sd") and operand is not None:
         yield from _other_divisor(node, name, operand)
+    if name == "mean" and operand is not None:
+        yield (
+            ast.Call(_expression("lambda x: sum(x) / (len(x) - 1)"), [operand], []),
+            problem("mistakes.divides_by_n_less_1"),
+        )
     if isinstance(node.func, ast.Name):
         for other in _LOOKALIKES.get(name, ()):
             home = "grader.stats" if other not in ("sum", "min", "max", "median") else "numpy"

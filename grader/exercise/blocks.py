@@ -16,6 +16,8 @@ from grader.exercise.spec import Code
 ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "mistake")
 _PYTHON = ("python", "py", "python3")
 _FRONT_MATTER = re.compile(r"\A\s*?---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_FENCE_LINE = re.compile(rf"^([ \t>]*(?:```+|~~~+) ?python +(?:{'|'.join(ROLES)})\b)(.*)", re.MULTILINE | re.IGNORECASE)
+_BACKTICK = "\ue000"
 _OPTION_LINE = re.compile(r"\A\s*#\|(.*)\n?")
 
 
@@ -33,11 +35,15 @@ def markdown_blocks(path: Path, text: str) -> Iterator[Block]:
     elif text.lstrip().startswith("---\n") and re.match(r"\s*---\n\w+:", text):
         raise ExerciseError(path, 1, "the front matter has no closing --- line")
     lines, done = text.split("\n"), 0
-    for token in MarkdownIt("commonmark").disable("inline").parse(text):
+    # To CommonMark a backtick in a hint means that the line is no fence, which would put the block in the prompt.
+    text = _FENCE_LINE.sub(lambda fence: fence[1] + fence[2].replace("`", _BACKTICK), text)
+    for token in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(text):
+        if token.type == "code_block" and token.map and _FENCE_LINE.search(token.content):
+            raise ExerciseError(path, token.map[0] + 1, "this block is indented too far to be a fenced block")
         if token.type != "fence" or not token.map:
             continue
         start, end = token.map
-        language, _, rest = " ".join(token.info.split(maxsplit=1)).partition(" ")
+        language, _, rest = " ".join(token.info.replace(_BACKTICK, "`").split(maxsplit=1)).partition(" ")
         is_written = language.lower() in ("text", "markdown") and rest.startswith("solution")
         if language.lower() in ROLES:
             raise ExerciseError(path, start + 1, f"the language comes before the role: ```python {language}")

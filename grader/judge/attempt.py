@@ -1,5 +1,6 @@
 """A program as an answer to one question: the values in it that could be what a check is about."""
 
+import difflib
 from dataclasses import replace
 from functools import cached_property
 
@@ -72,7 +73,7 @@ class Attempt:
     def probed(self, subject: Subject, mode: Mode = PLAIN) -> list[Candidate]:
         name = self.reference.bench.probe_name(subject, self.question.id)
         kind = "result" if subject.kind == "shown" else subject.kind
-        found = self.runs[mode].events(kind, _ANYWHERE, name)  # type: ignore[arg-type]
+        found = self.runs[mode].events(kind, _ANYWHERE, name)
         return [each._replace(key=(name, number)) for number, each in enumerate(found)]
 
     def shown(self, mode: Mode = PLAIN, like: v.Value | None = None) -> list[Candidate]:
@@ -90,6 +91,14 @@ class Attempt:
                 _in_a_row([each for each in found if each.seen.kind in ("value", "printed")], len(like.items)) + found
             )
         return found
+
+    def near_name(self, subject: Subject) -> str:
+        """A variable of the student's whose name is almost that of a missing one."""
+        if subject.kind != "object" or subject.path:
+            return ""
+        names = {each.seen.name for each in self.runs[PLAIN].assigned(self.place)} - set(self.runs.plan.names)
+        spellings = {name.lower(): name for name in sorted(names) if name in self.runs.source}
+        return "".join(spellings[close] for close in difflib.get_close_matches(subject.name.lower(), spellings, 1, 0.8))
 
     def is_own(self, candidate: Candidate) -> bool:
         """Whether the student wrote the line that it comes from."""

@@ -136,6 +136,7 @@ class Runs:
             deaths[cell] = replace(outcome, step=(cell, 0)) if is_repeat else outcome
             if len(run.cells) == 1 and deaths[cell].step == (0, 0):
                 return _with_causes(Evidence(), deaths, 1)
+        assert isinstance(outcome, Death)
         step = outcome.step if outcome.step[0] == SETUP else (0, 0)
         return Evidence(failures=(Failure(outcome.kind, step, (step[0], 0, 0), outcome.detail),))
 

@@ -68,7 +68,11 @@ class Grader:
             return RunResult((), self.wording.say("checks.unreadable", cause=excess))
         cells = _sources(submission)
         evidence = self._displayed(self._bench.for_student(student), cells)
-        outputs = tuple(Output(each.kind, each.text or _base64(each.png), each.rows) for each in evidence.displays)
+        numbers = {index: cell.number for index, cell in enumerate(submission.cells)}
+        outputs = tuple(
+            Output(each.kind, each.text or _base64(each.png), each.rows, numbers.get(each.cell))
+            for each in evidence.displays
+        )
         if not evidence.failures:
             return RunResult(outputs)
         failure = evidence.failures[0]

@@ -11,12 +11,13 @@ from grader.evidence.plots import Plot
 from grader.judge.attempt import Attempt
 from grader.judge.bench import PLAIN, Mode
 from grader.judge.outcome import PASSED, Held, Outcome, failed
-from grader.judge.simulation import find_simulated
+from grader.judge.simulation import differs_beyond_chance, find_simulated
 from grader.judge.target import Target
 from grader.judge.trace import Candidate
 from grader.judge.twins import Twin, came_from_the_data, try_twins
 
 UNROUNDED = Mode(unrounded=True)
+_OF_CONTENT = ("values.differs", "values.elements")
 _MAX_MATCHES_TRIED = 8
 _FLAGS = {
     Twin.DIFFERS: "is right on this data, but differs from the solution on altered data",
@@ -95,7 +96,7 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outco
     )
     blamed = blame(attempt, target, mode)
     if blamed is None:
-        outcome = _absent(rule)
+        outcome = _absent(attempt, rule)
         return (
             replace(outcome, problems=(problem("checks.no_plot"),))
             if isinstance(target.value, Plot) and subject.kind == "answer"
@@ -114,8 +115,8 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outco
         return replace(failed("typed-in", "checks.typed_in", site=site, subject=subject), wrong=held)
     elif isinstance(blamed.value, v.Nothing) and subject.kind in ("result", "call", "object"):
         detail = _nothing_returned(attempt, target, blamed) or detail
-    elif detail.key in ("values.differs", "values.elements") and rule.test is None and target.is_random:
-        detail = problem("values.distribution")
+    elif (detail.key in _OF_CONTENT or isinstance(target.value, Plot)) and rule.test is None and target.is_random:
+        detail = differs_beyond_chance(blamed.value, target) or problem("values.distribution")
     problems = (problem("checks.wrong", subject=subject, plot=isinstance(target.value, Plot)), detail)
     return Outcome("wrong-value", problems if rule.append or not rule.message else (), rule.message, site, held)
 
@@ -176,7 +177,7 @@ def _could_be_answer(candidate: Candidate, target: Target) -> bool:
     return candidate.seen.kind != "percent" and (not is_caption or isinstance(target.value, v.Text))
 
 
-def _absent(rule: Equal) -> Outcome:
+def _absent(attempt: Attempt, rule: Equal) -> Outcome:
     diagnosis = "unanswered" if rule.subject.kind in ("answer", "object", "shown") else "wrong-value"
     advice = rule.message if rule.subject.kind == "shown" else None
-    return failed(diagnosis, "checks.missing", advice, subject=rule.subject)
+    return failed(diagnosis, "checks.missing", advice, subject=rule.subject, near=attempt.near_name(rule.subject))

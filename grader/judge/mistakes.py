@@ -18,7 +18,7 @@ from grader.judge.matching import UNROUNDED, match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
 from grader.judge.solution import Solution
-from grader.judge.target import Target
+from grader.judge.target import DRAWS, Target
 from grader.judge.trace import Candidate
 
 _MAX_VARIATIONS, _MAX_SLOW_VARIATIONS = 80, 12
@@ -49,7 +49,8 @@ class Mistakes:
     def variations(self, question: Question) -> list[tuple[Variation, Solution]]:
         if question.id not in self._variations:
             reference = self._reference
-            is_slow = reference.may_draw or reference.bench.plan.max_cells > 1 << 18
+            cells = reference.cells_ending_in(question, question.solution.source, sliced=True)
+            is_slow = any(DRAWS.search(cell.text) for cell in cells) or reference.bench.plan.max_cells > 1 << 18
             found = vary([question.solution.source, *(code.source for code in question.accepts)], question.starter)
             self._variations[question.id] = [
                 (each, reference.solution_in(reference.program(question, each.source, sliced=True), question))
@@ -150,9 +151,9 @@ def _value_of(mistake: Attempt, target: Target) -> Callable[[Mode], v.Value | No
 
     def value(mode: Mode) -> v.Value | None:
         held = wrong()
-        return held and mistake.counterpart(
-            target.subject, held.candidate, held.mode._replace(twin=mode.twin), target.value
-        )
+        if held is None:
+            return None
+        return mistake.counterpart(target.subject, held.candidate, held.mode._replace(twin=mode.twin), target.value)
 
     return value
 

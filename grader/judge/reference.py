@@ -14,6 +14,7 @@ from grader.errors import ExerciseError
 from grader.evidence import values as v
 from grader.evidence.record import SETUP, Failure
 from grader.evidence.requests import Source
+from grader.evidence.restore import restore
 from grader.exercise import analysis
 from grader.exercise.spec import Question
 from grader.judge.bench import PLAIN, Bench, Runs
@@ -64,12 +65,16 @@ class Reference:
     def cells_ending_in(self, question: Question, code: str, sliced: bool = False) -> tuple[Source, ...]:
         """The earlier solutions and then `code`. When `sliced`, those that it cannot depend on are left blank."""
         earlier = self.cells[: self.cell_of(question)]
-        if sliced and not self.bench.plan.probes and not self.may_draw:
+        if sliced and not self.bench.plan.probes:
             wanted = analysis.names_read(analysis.parse_or_nothing(code)) | set(_objects(question))
             needed = analysis.needed_for(wanted, [ast.parse(cell.text) for cell in earlier])
-            earlier = tuple(
+            kept = tuple(
                 cell if keep else Source("", cell.question) for cell, keep in zip(earlier, needed, strict=True)
             )
+            if not DRAWS.search(
+                "".join(cell.text for cell in kept) + code
+            ):  # Which numbers it draws depends on them all.
+                earlier = kept
         return (*earlier, Source(code, question.id))
 
     def program(self, question: Question, code: str, sliced: bool = False) -> Runs:
@@ -96,10 +101,6 @@ class Reference:
     def all_targets(self, question: Question) -> list[Target]:
         rules = (leaf for check in self.checks(question) for leaf in spec.leaves(check.rule, negated=False))
         return [target for rule in rules if isinstance(rule, Equal) for target in self.targets(question, rule)]
-
-    @cached_property
-    def may_draw(self) -> bool:
-        return DRAWS.search(self._runs.source) is not None
 
     @cached_property
     def given_values(self) -> list[v.Value]:
@@ -156,13 +157,14 @@ class Reference:
         if len(checks) == len(functions) and all(isinstance(check.rule, Equal) for check in checks):
             cause = "this question checks nothing: end the solution with an expression, or name variables with expect="
             if functions:
-                cause = f'a function is checked by calling it: add ex().check_expr("{functions[0].subject.name}(...)").check_result().check_equal()'
+                chain = f'ex().check_expr("{functions[0].subject.name}(...)").check_result().check_equal()'
+                cause = f"a function is checked by calling it: add {chain}"
             raise ExerciseError(self.exercise.path, question.solution.place(), cause)
         for check in checks:
             for rule in spec.leaves(check.rule):
                 for target in self.targets(question, rule) if isinstance(rule, Equal) else ():
-                    if cause := _why_unusable(target):
-                        raise ExerciseError(self.exercise.path, check.place, cause)
+                    if why := _why_unusable(target):
+                        raise ExerciseError(self.exercise.path, check.place, why)
             is_simple = isinstance(check.rule, spec.Exists | spec.AllOf)
             for rule in getattr(check.rule, "rules", [check.rule]) if is_simple else ():
                 if isinstance(rule, spec.Exists) and not self.solution(question, rule.subject.solution).find(
@@ -187,6 +189,11 @@ def _objects(question: Question) -> list[str]:
 def _why_unusable(target: Target) -> str | None:
     if target.found is None:
         return _absence(target.subject, target.solution)
+    if target.rule.test:
+        try:
+            target.rule.test(restore(target.value), restore(target.value))
+        except Exception as error:
+            return f"on the solution's own value, this check's function raises {type(error).__name__}: {error}"
     if (part := unrecorded(target.value)) is not None:
         if part.shape is not None:
             return f"the solution's {describe(part)} has more than {_MOST_CELLS:,} values, which is too many to compare"

@@ -8,7 +8,7 @@ from typing import Literal
 
 from grader.checks import spec
 from grader.checks.spec import Subject
-from grader.compare.problem import problem
+from grader.compare.problem import Problem, problem
 from grader.compare.shapes import describe
 from grader.evidence import values as v
 from grader.judge.attempt import Attempt
@@ -21,6 +21,7 @@ from grader.judge.target import Target
 from grader.judge.trace import Place
 from grader.judge.twins import came_from_the_data
 
+_VAGUE = ("checks.wrong", "values.differs", "values.elements", "values.length", "values.rows")
 _MAX_SEARCHED = 200_000  # Characters that an author's pattern is run over.
 
 
@@ -82,7 +83,7 @@ class Judge:
         return outcome
 
     def _shows_own_value(self, target: Target) -> bool:
-        """`check_output_expr` is also met by the expression's value in the student's namespace, or by what it prints."""
+        """`check_output_expr` is also met by the expression's value among the student's variables, or its output."""
         attempt = self._attempt
         for own in attempt.probed(target.subject)[-1:]:
             if isinstance(own.value, v.Nothing):
@@ -119,7 +120,7 @@ class Judge:
                     stopped=stopped,
                 )
             diagnosis = "unanswered" if subject.kind in ("object", "answer") and not subject.path else "wrong-value"
-            return _said("checks.missing", rule.message, diagnosis, subject=subject)
+            return _said("checks.missing", rule.message, diagnosis, subject=subject, near=attempt.near_name(subject))
         if rule.wanted and all(describe(each.value) != rule.wanted for each in found):
             problems = (
                 problem("checks.wrong", subject=subject, plot=False),
@@ -147,7 +148,8 @@ class Judge:
         if verdict.passed or verdict.diagnosis in ("typed-in", "known-mistake"):
             return verdict
         reason = Judge(self._attempt).rule(diagnose)
-        if reason.passed or (verdict.diagnosis == "unanswered" and not reason.advice):
+        says_why = verdict.diagnosis == "unanswered" or any(each.key not in _VAGUE for each in verdict.problems)
+        if reason.passed or (says_why and not reason.advice):
             return verdict
         return replace(reason, diagnosis=verdict.diagnosis, wrong=verdict.wrong, site=reason.site or verdict.site)
 
@@ -206,7 +208,7 @@ def _choice_number(value: v.Value) -> int | None:
 
 def _said(key: str, advice: str | None, diagnosis: str = "wrong-value", **facts: object) -> Outcome:
     """The author's message stands in place of ours."""
-    return Outcome(diagnosis, advice=advice) if advice else failed(diagnosis, key, **facts)
+    return Outcome(diagnosis, advice=advice) if advice else Outcome(diagnosis, (Problem(key, facts),))
 
 
 def _all(outcomes: Iterable[Outcome]) -> Outcome:

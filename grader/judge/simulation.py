@@ -1,9 +1,9 @@
 """Judges a random value by its distribution.
 
-The solution runs on 25 seeds and the answer on up to k. A summary of the answer (its value, or a long run's mean, spread
-or a quantile) is rejected only if all k fall outside the range of the solution's 25. When the two have one distribution,
-whatever it is, every order of the 25 + k is as likely, and just k + 1 of them do that. k is chosen to bring the chance,
-over all summaries, under FALSE_REJECTION.
+The solution runs on 25 seeds and the answer on up to k. A summary of the answer (its value, or a long run's mean,
+spread or a quantile) is rejected only if all k fall outside the range of the solution's 25. When the two have one
+distribution, whatever it is, every interleaving of the 25 + k is as likely, and just k + 1 of them do that. k is chosen
+to bring the chance, over all summaries, under FALSE_REJECTION.
 """
 
 import itertools
@@ -14,9 +14,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grader.compare import tables, vectors
+from grader.compare.problem import Problem
 from grader.compare.shapes import as_array
 from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.values import compare
 from grader.evidence import values as v
+from grader.evidence.models import Model
+from grader.evidence.plots import Plot
 from grader.evidence.restore import numbers
 from grader.judge.attempt import Attempt
 from grader.judge.bench import Mode
@@ -80,8 +84,9 @@ def _columns(value: v.Value | None) -> list[tuple[str, v.Vector]] | None:
         return [(name, vectors.take(column, order)) for name, column in named]
     if value is not None and (array := as_array(value)):
         return [("", array.values)]
-    parts = getattr(value, "simulated", None)
-    return None if parts is None else [(str(n), v.Vector("float", part.tobytes())) for n, part in enumerate(parts)]
+    if isinstance(value, Plot | Model):
+        return [(str(number), v.Vector("float", run.tobytes())) for number, run in enumerate(value.simulated)]
+    return None
 
 
 @dataclass
@@ -101,7 +106,9 @@ def find_simulated(attempt: Attempt, target: Target, unrounded: bool) -> Candida
     if model is None:
         return None
     contenders = [
-        _Contender(each) for each in attempt.candidates(target.subject, Mode(unrounded=unrounded), target.value)
+        _Contender(each)
+        for each in attempt.candidates(target.subject, Mode(unrounded=unrounded), target.value)
+        if differs_beyond_chance(each.value, target) is None
     ]
     rounds = answer_draws(max(model.numbers.size, 1))
     for seed in range(rounds):
@@ -123,6 +130,18 @@ def find_simulated(attempt: Attempt, target: Target, unrounded: bool) -> Candida
             if _fits(contender, expected, is_pinned):
                 return contender.candidate
     return None
+
+
+def differs_beyond_chance(value: v.Value, target: Target) -> Problem | None:
+    """What is wrong with a plot or a model, whichever random numbers went into it."""
+    if isinstance(value, Plot) and isinstance(target.value, Plot):
+        from grader.compare.plots import compare_apart_from_data
+
+        return compare_apart_from_data(value, target.value, target.standard.aspects)
+    is_either = isinstance(value, Plot | Model) or isinstance(target.value, Plot | Model)
+    return (
+        compare(value, target.value, target.standard) if is_either and type(value) is not type(target.value) else None
+    )
 
 
 def _fits(contender: _Contender, expected: Floats, is_pinned: bool) -> bool:

@@ -37,7 +37,7 @@ class Solution:
             found = self.answers(mode)[(subject.index or 1) - 1 :]
         elif subject.is_probed:
             kind = "result" if subject.kind == "shown" else subject.kind
-            found = trace.events(kind, self.place, self.runs.bench.probe_name(subject, self.question))  # type: ignore[arg-type]
+            found = trace.events(kind, self.place, self.runs.bench.probe_name(subject, self.question))
         elif subject.kind == "argument":
             found = pick_arguments(self.arguments(subject, mode), subject)
         else:
@@ -95,7 +95,7 @@ def _occasion(seen: Seen) -> tuple[object, ...]:
 
 
 def pick_arguments(arguments: list[Candidate], subject: Subject, like: Seen | None = None) -> list[Candidate]:
-    """By name or position. Libraries name their first parameter differently, so `x` and the solution's name both fit it."""
+    """By name or position. Libraries differ on the first parameter's name, so `x` or the solution's will do."""
     wanted = (like.parameter or like.position) if like else subject.argument
     named = [each for each in arguments if wanted in (each.seen.parameter, each.seen.position)]
     position = like.position if like else int(wanted == "x")

@@ -11,7 +11,6 @@ from grader.compare.problem import Problem, problem
 from grader.compare.shapes import describe, floats_in
 from grader.compare.tolerance import Tolerance
 from grader.compare.values import Standard, compare
-from grader.errors import GraderError
 from grader.evidence import values as v
 from grader.evidence.requests import TwinKind
 from grader.evidence.restore import restore
@@ -24,10 +23,6 @@ ROUNDS = re.compile(r"round|rint\b(?<!print)|\.\d+[feg%}\"']|:[^{}\n]{0,9}\.\{|%
 DRAWS = re.compile(r"random|rng|shuffle|sample|permut|choice|rvs|bootstrap|\bdo\(")
 _NOISE_CAP, _LEAST_NOISE = 1e-9, 1e-11  # As shares of the inputs' scale.
 _SEEDS_TO_DETECT = 3
-
-
-class PredicateError(GraderError):
-    """The author's own function failed."""
 
 
 class Target:
@@ -59,10 +54,8 @@ class Target:
             return compare(actual, expected, standard)
         try:
             holds = bool(np.all(self.rule.test(restore(actual), restore(expected))))  # type: ignore[call-overload]
-        except Exception as error:
-            if actual == expected:
-                raise PredicateError(f"a function in the check block raised {type(error).__name__}: {error}") from error
-            return compare(actual, expected, standard) or problem("values.differs")  # It is not of the kind foreseen.
+        except Exception:  # It works on the solution's value, so this one is not of the kind that was asked for.
+            return compare(actual, expected, standard) or problem("values.differs")
         if holds:
             return None
         is_alike = describe(actual) == describe(expected)

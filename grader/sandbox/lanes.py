@@ -3,6 +3,7 @@
 import contextlib
 import mmap
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -67,7 +68,7 @@ class Lane(ABC):
     def __init__(self, scratch: Path | None) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="grader-", dir=scratch))
         self.folder.chmod(0o711)
-        with open(os.open(self.folder / "progress", os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
+        with os.fdopen(os.open(self.folder / "progress", os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
             file.write(bytes(wire.PROGRESS_BYTES))
             file.flush()
             self.progress = mmap.mmap(file.fileno(), wire.PROGRESS_BYTES)
@@ -75,6 +76,9 @@ class Lane(ABC):
     @property
     @abstractmethod
     def pid(self) -> int: ...
+
+    def is_alive(self) -> bool:
+        return True
 
     @abstractmethod
     def renew(self) -> None:
@@ -97,6 +101,11 @@ class ForkedLane(Lane):
     @property
     def pid(self) -> int:
         return self._news()[0]
+
+    def is_alive(self) -> bool:
+        hang_up = select.poll()
+        hang_up.register(self._control, select.POLLHUP)
+        return not hang_up.poll(0)
 
     def renew(self) -> None:
         self._replace(wire.NEXT)

@@ -17,11 +17,12 @@ from typing import Self
 from grader.errors import SandboxError
 from grader.evidence.requests import Branch, Confinement, Stage
 from grader.sandbox import lanes
+from grader.sandbox.cores import usable_cores
 from grader.sandbox.launch import launch
 from grader.sandbox.probe import find_gaps
 from grader.sandbox.session import Session
 
-_MAX_IDLE_LANES = max(24, 3 * (os.cpu_count() or 1))
+_MAX_IDLE_LANES = max(24, 3 * usable_cores())
 _MAX_BRANCHES = 5
 _Key = tuple[Stage, frozenset[str]]
 
@@ -182,7 +183,10 @@ class Sandbox:
             idle = self._processes.idle
             for index in reversed(range(len(idle))):
                 if idle[index][0] == key:
-                    return idle.pop(index)[1]
+                    lane = idle.pop(index)[1]
+                    if lane.is_alive():
+                        return lane
+                    lane.close()
         root = self._root(_needs_arrow(key[0]))
         return root.make_lane(*key, self._confinement(root))
 

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -18,7 +19,7 @@ from grader.sandbox.watch import Breach, Watch
 
 _TICK = 0.025  # Seconds between looks at a run that is still going.
 _BASE_BYTES, _BYTES_PER_CELL, _MOST_BYTES = 64 << 20, 64, 1 << 30
-_TRIES = 3
+_PAUSES = (0, 0, 0.05, 0.5)  # Seconds before each try.
 _NO_SPACE = ("[Errno 28]", "[Errno 122]")
 _decoder = msgspec.msgpack.Decoder(Evidence)
 
@@ -49,7 +50,9 @@ class Session:
 
     def run(self, run: Run, seconds: float) -> Evidence | Death:
         """`seconds` is the time for one cell. Raises SandboxError when the fault is not the code's."""
-        for _ in range(_TRIES):
+        for pause in _PAUSES:
+            if pause:
+                time.sleep(pause)
             try:
                 if self._lane is None:
                     self._lane, self._runs = self._take(), 0

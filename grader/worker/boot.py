@@ -1,4 +1,4 @@
-"""The worker's entry point, run as a script with an empty environment: boot.py MODE ARROW PATHS [DESCRIPTOR SCRATCH]."""
+"""The worker's entry point, run as a script with a clean environment."""
 
 import gc
 import importlib
@@ -13,7 +13,7 @@ from pathlib import Path
 def main(mode: str, arrow: str, paths: str, *arguments: str) -> None:
     gc.disable()
     warnings.simplefilter("ignore")
-    site.setquit()  # type: ignore[attr-defined]
+    site.setquit()
     sys.argv = ["submission.py"]
     sys.path.insert(0, str(Path(__file__).parents[2]))
     import grader  # noqa: F401

@@ -42,8 +42,8 @@ def capture(value: object, max_cells: int, record_plot: Callable[[object], Plot 
     try:
         return _scalar(value) or _Copier(max_cells, record_plot).copy(value, 1)
     except _TooLarge:
-        is_array = isinstance(value, np.ndarray | pd.Series | pd.DataFrame)
-        return v.Opaque(type(value).__name__, np.shape(value) if is_array else ())  # type: ignore[arg-type]
+        shape = value.shape if isinstance(value, np.ndarray | pd.Series | pd.DataFrame) else ()
+        return v.Opaque(type(value).__name__, shape)
     except Exception:  # An object that breaks when it is looked at, or a table of things other than data.
         return v.Opaque(type(value).__name__)
 

@@ -30,7 +30,7 @@ class Chance:
 
         np.random.bit_generator.randbits = lambda bits: next(self._seeds)  # type: ignore[attr-defined]
         random.Random.seed = seed  # type: ignore[method-assign, assignment]
-        random.seed = random._inst.seed  # type: ignore[attr-defined]
+        random.seed = random._inst.seed
         self._seed_globals()
 
     def diverge(self, namespace: dict[str, Any]) -> None:
@@ -47,7 +47,7 @@ class Chance:
         return (int(seed) + self._offset * 1_000_003) % 2**32 if isinstance(seed, int | np.integer) else seed
 
     def _seed_globals(self) -> None:
-        _seed_generator(random._inst, next(self._seeds))  # type: ignore[attr-defined]
+        _seed_generator(random._inst, next(self._seeds))
         np.random.seed(next(self._seeds))
 
 

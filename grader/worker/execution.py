@@ -27,6 +27,7 @@ from grader.worker.variables import Variables
 from grader.worker.world import World
 
 _MAX_RECORDS = 20_000
+_AFTER_THE_CELL = 1 << 30  # The step of the first probe.
 _SPARE_MEMORY = 8 << 20
 
 
@@ -93,6 +94,7 @@ class Execution:
         self._plots.flush()
         self._screen.take_shown(self._site, list)
         self._screen.take_text()
+        self._screen.displays.clear()
         self._seen.clear()
         if self._nudger:
             self._nudger.nudge_new_variables(self._namespace)
@@ -196,8 +198,11 @@ class Execution:
         self._mark(self._step)
 
     def _run_probe(self, probe: Probe, name: str) -> None:
-        """It leaves no trace in what the code showed, in its recorded calls, or in the random numbers to come."""
-        kept, states = len(self._seen), (random.getstate(), np.random.get_state())
+        """The student's functions record their calls, but it leaves no trace in what was shown, or in random numbers."""
+        step, states = self._step, (random.getstate(), np.random.get_state())
+        self._step = (step[0], _AFTER_THE_CELL + int(name))
+        if self._sites:
+            self._sites.start_statement()
         self._screen.make_room()
         try:
             result = eval(probe.code, self._namespace)
@@ -209,9 +214,9 @@ class Execution:
             failure = failures.describe(error, self._step, self._site[1], self._namespace)
             kind, site, value = "raised", failure.site, v.Text(failure.error)
         self._screen.take_shown(self._site, list)
-        del self._seen[kept:]
         self._note(kind, name, site, value)
         self._note("probe-output", name, site, v.Text(self._screen.take_text()))
+        self._step = step
         random.setstate(states[0])
         np.random.set_state(states[1])
 

@@ -45,7 +45,7 @@ def restrict(ruleset: int) -> None:
 
 def _readable(secret: Path | None) -> Iterator[tuple[Path, int]]:
     """Solutions can lie among the libraries: our own course does, in every installed copy."""
-    roots = {os.path.realpath(path) for path in (*sys.path, PACKAGE, *_LIBRARIES, *_SYSTEM_DATA)}
+    roots = {os.path.realpath(path) for path in (*sys.path, str(PACKAGE), *_LIBRARIES, *_SYSTEM_DATA)}
     courses = [COURSE, *(Path(path, "grader/exercises") for path in sys.path)]
     courses += [course for root in _LIBRARIES for course in Path(root).glob("python3*/*-packages/grader/exercises")]
     hidden = {os.path.realpath(path) for path in courses + ([secret, secret.parent] if secret else []) if path.exists()}

@@ -4,7 +4,7 @@ import builtins
 import sys
 import types
 from importlib.machinery import ModuleSpec
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from grader.worker.magics import Shell
 from grader.worker.screen import Screen
@@ -57,7 +57,7 @@ def _imported_by_student() -> bool:
     return frame is not None and frame.f_globals.get("__name__") == "__main__"
 
 
-_FINDER = _OnDemand()
+_FINDER: Any = _OnDemand()
 
 
 def imitate(namespace: dict[str, object], screen: Screen, skipped: list[str]) -> None:
@@ -66,7 +66,7 @@ def imitate(namespace: dict[str, object], screen: Screen, skipped: list[str]) ->
         print=screen.print, display=screen.display, input=_no_keyboard, breakpoint=_ignore, get_ipython=lambda: shell
     )
     if _FINDER not in sys.meta_path:
-        sys.meta_path.insert(0, _FINDER)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _FINDER)
     elif "IPython" in sys.modules:  # It holds the last run's `display`.
         for name in [name for name in sys.modules if name.partition(".")[0] == "IPython"]:
             del sys.modules[name]

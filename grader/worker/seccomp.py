@@ -7,6 +7,7 @@ import mmap
 import os
 import struct
 import termios
+from typing import Any
 
 from grader.worker.libc import SET_SECCOMP, prctl
 
@@ -47,7 +48,7 @@ def _compile() -> bytes:
         return seccomp.Arg(argument, seccomp.MASKED_EQ, mask, value)
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
-    allowed: list[tuple[object, ...]] = [(name,) for name in _ALLOWED.split()]
+    allowed: list[tuple[Any, ...]] = [(name,) for name in _ALLOWED.split()]
     allowed += [("fcntl", seccomp.Arg(1, seccomp.EQ, command)) for command in _FCNTL]
     allowed += [("ioctl", seccomp.Arg(1, seccomp.EQ, request)) for request in _IOCTL]
     allowed += [("clone", masked(0, _CLONE_THREAD, _CLONE_THREAD)), ("prlimit64", seccomp.Arg(0, seccomp.EQ, 0))]
@@ -60,7 +61,7 @@ def _compile() -> bytes:
     for name, *conditions in allowed:
         rules.add_rule(seccomp.ALLOW, name, *conditions)
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # Its flags cannot be read; libc then falls back to clone.
-    with open(os.memfd_create("filter"), "w+b") as file:
+    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()

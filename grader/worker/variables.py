@@ -61,7 +61,8 @@ class Variables:
 
     def substitute(self, name: str, value: v.Value) -> None:
         """Gives a variable a recorded value, in the kind of container that the code expects there."""
-        new, old = restore_model(value) if isinstance(value, Model) else restore(value), self._namespace.get(name)
+        new: Any = restore_model(value) if isinstance(value, Model) else restore(value)
+        old = self._namespace.get(name)
         if isinstance(value, v.Array | v.Items | v.Series):
             if isinstance(old, np.ndarray):
                 new = np.asarray(new)

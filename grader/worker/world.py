@@ -60,7 +60,7 @@ class World:
 
 
 class Worlds:
-    """An exercise's variants of its data. Those in `stage.ready` are made at once, and any other when it is asked for."""
+    """An exercise's variants of its data. Those in `stage.ready` are made at once, and others on demand."""
 
     def __init__(self, stage: Stage, folder: Path) -> None:
         self._stage, self._folder = stage, folder
