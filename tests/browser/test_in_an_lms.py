@@ -10,6 +10,7 @@ from tests.server.harness import PASSWORD, wait_until
 pytestmark = pytest.mark.services
 
 EXERCISE = "1-error-reduced"
+ABOVE_THE_KEYS = {"x": 0, "y": 0, "width": 820, "height": 736}
 no_cookies = pytest.mark.parametrize("page", ["nothing for frames"], indirect=True)
 
 
@@ -43,7 +44,7 @@ def test_from_choosing_an_exercise_to_its_score_in_the_gradebook(page, client, p
         answer(frame, "SST - SSE / SST")
         expect(frame.locator(".verdict")).to_contain_text("Python divides before it subtracts.")
         expect(frame.locator(".marked")).to_have_text("SST - SSE / SST")
-        photograph(page, "student-hint")
+        photograph(page, "student-hint", clip=ABOVE_THE_KEYS)
         wait_until(lambda: lms.grades == {("student-01", EXERCISE): 0})
 
         frame.get_by_role("button", name="Go to line").click()
@@ -54,7 +55,7 @@ def test_from_choosing_an_exercise_to_its_score_in_the_gradebook(page, client, p
         expect(frame.locator(".marked")).to_have_count(0)
         expect(frame.locator("#top")).to_contain_text("1 of 2 done")
         expect(frame.get_by_role("link")).to_have_count(0)  # Another exercise's score would have nowhere to go.
-        photograph(page, "student-correct")
+        photograph(page, "student-correct", clip=ABOVE_THE_KEYS)
         wait_until(lambda: lms.grades == {("student-01", EXERCISE): 1})
         assert [score["scoreGiven"] for score in lms.received] == [0, 1]
 
