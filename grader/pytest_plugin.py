@@ -15,7 +15,6 @@ import pytest
 
 if TYPE_CHECKING:
     from grader.judge import Grader
-    from grader.sandbox import Sandbox
     from grader.verify import Case
 
 _SOLUTION = re.compile(rb"^(?:```|~~~)python solution\b|\"tags\":\s*\[[^\]]*\"solution\b", re.MULTILINE)

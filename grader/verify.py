@@ -14,7 +14,6 @@ from grader.judge.attempt import Attempt
 from grader.judge.follow import Follower
 from grader.judge.reference import Reference
 from grader.judge.solution import Solution
-from grader.judge.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,12 @@ def cases(exercise: Exercise) -> list[Case]:
     return found
 
 
-def _judge(grader: Grader, question: Question, code: str) -> tuple[Verdict, str]:
-    """As the question's cell in a notebook whose earlier answers are right."""
+def _why_it_fails(grader: Grader, question: Question, code: str) -> str | None:
+    """Why it fails as the question's cell in a notebook whose earlier answers are right, or None when it passes."""
     examiner = grader.examiner()
     with examiner.reference.program(question, code) as runs:
-        verdict = examiner.examine(Attempt(examiner.reference, question, runs), Follower(), hidden=True)
-    return verdict, grader.wording.sentences(verdict.problems)
+        told = examiner.examine(Attempt(examiner.reference, question, runs), Follower(), hidden=True).explanation
+    return grader.wording.sentences(told.problems) if told.diagnosis else None
 
 
 def _as_a_script(grader: Grader) -> Iterator[Finding]:
@@ -61,30 +60,28 @@ def _as_a_script(grader: Grader) -> Iterator[Finding]:
     if result.fault:
         yield Finding(f"the solutions, handed in as one script, could not be graded: {result.fault}")
     for question, each in zip(grader.exercise.questions, result.questions, strict=True):
-        if each.status == "failed" and _judge(grader, question, question.solution.source)[0].diagnosis is None:
+        if each.status == "failed" and _why_it_fails(grader, question, question.solution.source) is None:
             yield Finding(f"the solutions, handed in as one script, fail {each.id}: {each.message}")
 
 
 def _solution(question: Question, grader: Grader) -> Iterator[Finding]:
-    verdict, message = _judge(grader, question, question.solution.source)
-    if verdict.diagnosis:
+    if (message := _why_it_fails(grader, question, question.solution.source)) is not None:
         yield Finding(f"the solution fails its own checks: {message}")
 
 
 def _accept(question: Question, code: Code, grader: Grader) -> Iterator[Finding]:
-    verdict, message = _judge(grader, question, code.source)
-    if verdict.diagnosis:
+    if (message := _why_it_fails(grader, question, code.source)) is not None:
         yield Finding(f"this answer should be accepted, but it fails: {message}")
 
 
 def _starter(question: Question, grader: Grader) -> Iterator[Finding]:
-    if _judge(grader, question, question.starter)[0].diagnosis is None:
+    if _why_it_fails(grader, question, question.starter) is None:
         yield Finding("the untouched starter passes, so the checks ask nothing of the student")
 
 
 def _mistake(question: Question, mistake: Mistake, grader: Grader) -> Iterator[Finding]:
-    verdict, message = _judge(grader, question, mistake.code.source)
-    if verdict.diagnosis is None:
+    message = _why_it_fails(grader, question, mistake.code.source)
+    if message is None:
         yield Finding("this mistake passes")
     elif mistake.hint and " ".join(mistake.hint.split()) not in message:
         yield Finding(f"this mistake does not get its hint. It is told: {message}")
@@ -123,7 +120,7 @@ def _variations(question: Question, grader: Grader) -> Iterator[Finding]:
         is_wrong = (
             variation.is_own and variation.source.strip() not in accepted and _differs(reference, question, solution)
         )
-        if is_wrong and _judge(grader, question, variation.source)[0].diagnosis is None:
+        if is_wrong and _why_it_fails(grader, question, variation.source) is None:
             yield Finding(f"the checks let a wrong variation through: {variation.line}", not is_loose)
 
 

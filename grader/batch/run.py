@@ -1,7 +1,6 @@
 """Grading each student's hand-in, several at a time, unless a saved result still holds."""
 
 import hashlib
-import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,10 +19,6 @@ from grader.submission.read import Grades, Work, choose_work, is_untouched, resu
 
 # Rows come out in order, so this many may wait behind one endless loop before the other cores fall idle.
 _QUEUED = 2048
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def basis_of(exercise: Exercise) -> str:

@@ -41,7 +41,7 @@ def grade(
     with Sandbox(allow_unconfined=no_sandbox) as sandbox:  # It warms up while the rest is imported and read.
         from grader.batch.course import grade_class
         from grader.batch.folder import Settings
-        from grader.batch.run import usable_cores
+        from grader.sandbox.cores import usable_cores
 
         sheets = (str(roster) if roster else None, str(gradebook) if gradebook else None)
         settings = Settings(str(exercise), *sheets, column, out_of)

@@ -68,7 +68,7 @@ def _compare_rows(actual: v.Table, expected: v.Table, tolerance: Tolerance, orde
     in_place = _first_difference(actual, expected, tolerance)
     if in_place is None and (same_labels or (numbered and not (actual.index.levels and expected.index.levels))):
         return None
-    by_label = in_place if same_labels else _by_label(actual, expected, tolerance)
+    by_label = in_place if same_labels and not expected.index.levels else _by_label(actual, expected, tolerance)
     found = by_label
     # Row numbers may have been reset. A lone column has nothing else to say which row is which.
     is_series = expected.names == (_ONLY,)

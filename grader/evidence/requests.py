@@ -82,6 +82,7 @@ class Run(Struct, frozen=True, array_like=True):
     seed: int = 0  # When not 0, the code draws other random numbers, except in `given_lines`.
     given_lines: tuple[str, ...] = ()
     substitutions: tuple[Substitution, ...] = ()
+    set_up: bool = True
     cuts: tuple[Step, ...] = ()  # Each cell named here stops before that statement. Probes follow the cells.
 
 

@@ -7,13 +7,14 @@ from functools import cached_property
 from grader.checks.spec import Subject
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
+from grader.evidence.record import Failure
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Question
-from grader.judge.bench import PLAIN, Mode, Runs
+from grader.judge.bench import PLAIN, UNPROBED, Mode, Runs
 from grader.judge.reference import Reference
 from grader.judge.solution import pick_arguments
 from grader.judge.target import ROUNDS
-from grader.judge.trace import Candidate, Place, narrowed
+from grader.judge.trace import Candidate, Place, Trace, narrowed
 
 _ANYWHERE = Place("statement")
 
@@ -38,6 +39,15 @@ class Attempt:
         if self.place.moments != "cell":
             given = frozenset(line for question in self.reference.questions for line in code_lines(question.starter))
         return given.issuperset(code_lines(self.code))
+
+    @property
+    def told(self) -> Trace:
+        """The only run whose words may reach the student. It comes first, when the process has seen no check's code."""
+        return self.runs[UNPROBED]
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        return self.told.failures(self.place)
 
     @cached_property
     def rounds(self) -> bool:

@@ -33,6 +33,8 @@ class Mode(NamedTuple):
 
 
 PLAIN = Mode()
+UNPROBED = Mode(probed=False)
+UNROUNDED = Mode(unrounded=True)
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from grader.evidence.requests import Plan, Source
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise, Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, Bench, Runs
+from grader.judge.bench import PLAIN, UNPROBED, Bench, Runs
 from grader.judge.follow import Follower
 from grader.judge.reference import Reference, stopped
-from grader.judge.verdict import UNPROBED, Examiner, Verdict
+from grader.judge.verdict import Examiner, Verdict
 from grader.report.wording import Wording
 from grader.result import Location, Output, QuestionResult, Result, RunResult, WrongAnswer
 from grader.sandbox import Sandbox
@@ -125,7 +125,7 @@ class Grader:
             for question in reference.questions:
                 attempt = Attempt(reference, question, runs)
                 verdicts[question.id] = (attempt, examiner.examine(attempt, follower, hidden))
-        has_plots = any(verdict.is_plot for _, verdict in verdicts.values())
+        has_plots = any(verdict.explanation.is_plot for _, verdict in verdicts.values())
         pictures = self._displayed(reference.bench, cells) if has_plots else Evidence()
         questions = tuple(
             self._written(q, submission) if q.manual else self._result(submission, *verdicts[q.id], pictures)
@@ -144,22 +144,23 @@ class Grader:
         )
 
     def _result(self, submission: Submission, attempt: Attempt, verdict: Verdict, pictures: Evidence) -> QuestionResult:
-        question, location = attempt.question, _locate(submission, attempt.runs.cells, verdict.site)
-        message = self.wording.sentences(verdict.problems)
-        if verdict.diagnosis is None:
+        question, told = attempt.question, verdict.explanation
+        location = _locate(submission, attempt.runs.cells, told.site)
+        message = self.wording.sentences(told.problems)
+        if told.diagnosis is None:
             return QuestionResult(
                 question.id, "passed", verdict.score, question.points, None, message, location, flags=verdict.flags
             )
         figures = [
             each
             for each in pictures.displays
-            if each.kind == "figure" and verdict.is_plot and verdict.site and each.cell == verdict.site[0]
+            if each.kind == "figure" and told.is_plot and told.site and each.cell == told.site[0]
         ]
         own_lines = [line for line in attempt.code.split("\n") if code_lines(line)]
         summary = self.wording.say(
             "summaries.of",
-            diagnosis=verdict.diagnosis,
-            problems=verdict.problems,
+            diagnosis=told.diagnosis,
+            problems=told.problems,
             line=location.text.strip() if location else "",
         )
         return QuestionResult(
@@ -167,12 +168,12 @@ class Grader:
             "failed",
             verdict.score,
             question.points,
-            verdict.diagnosis,
+            told.diagnosis,
             message,
             location,
             _base64(figures[-1].png) if figures else None,
             verdict.flags,
-            WrongAnswer(verdict.group, summary, "\n".join(own_lines)[:_MAX_QUOTED_CODE]),
+            WrongAnswer(told.group, summary, "\n".join(own_lines)[:_MAX_QUOTED_CODE]),
         )
 
     def _written(self, question: Question, submission: Submission) -> QuestionResult:

@@ -9,14 +9,13 @@ from grader.compare.values import Standard, compare
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, Mode
+from grader.judge.bench import PLAIN, UNROUNDED, Mode
 from grader.judge.outcome import PASSED, Held, Outcome, failed
 from grader.judge.simulation import differs_beyond_chance, find_simulated
 from grader.judge.target import Target
 from grader.judge.trace import Candidate
 from grader.judge.twins import Twin, came_from_the_data, try_twins
 
-UNROUNDED = Mode(unrounded=True)
 _OF_CONTENT = ("values.differs", "values.elements")
 _MAX_MATCHES_TRIED = 8
 _FLAGS = {

@@ -11,10 +11,10 @@ from grader.diagnose.variations import Variation, vary
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
-from grader.exercise.spec import Mistake, Question
+from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, Mode
-from grader.judge.matching import UNROUNDED, match
+from grader.judge.bench import PLAIN, UNROUNDED, Mode
+from grader.judge.matching import match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
 from grader.judge.solution import Solution
@@ -43,7 +43,7 @@ class Mistakes:
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
         self._variations: dict[str, list[tuple[Variation, Solution]]] = {}
-        self._foreseen: dict[int, Attempt] = {}
+        self._foreseen: dict[str, list[tuple[str, Attempt]]] = {}
         self._suspects: dict[int, list[_Suspect]] = {}
 
     def variations(self, question: Question) -> list[tuple[Variation, Solution]]:
@@ -58,12 +58,16 @@ class Mistakes:
             ]
         return self._variations[question.id]
 
-    def foreseen(self, question: Question, mistake: Mistake) -> Attempt:
-        if id(mistake) not in self._foreseen:
-            self._foreseen[id(mistake)] = Attempt(
-                self._reference, question, self._reference.program(question, mistake.code.source)
-            )
-        return self._foreseen[id(mistake)]
+    def foreseen(self, question: Question) -> list[tuple[str, Attempt]]:
+        """The author's mistakes that have a hint."""
+        if question.id not in self._foreseen:
+            reference = self._reference
+            self._foreseen[question.id] = [
+                (each.hint, Attempt(reference, question, reference.program(question, each.code.source)))
+                for each in question.mistakes
+                if each.hint
+            ]
+        return self._foreseen[question.id]
 
     def name(self, attempt: Attempt, held: Held) -> Named | None:
         target = held.target
@@ -112,7 +116,7 @@ class Mistakes:
         if (named := self.name(attempt, held)) is None:
             return None
         outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
-        return with_name(outcome, named, keep=1)
+        return with_name(outcome, named)
 
     def _all_suspects(self, target: Target) -> list[_Suspect]:
         shared = target.solution is self._reference.solution(target.question, target.subject.solution)
@@ -123,9 +127,8 @@ class Mistakes:
         return self._suspects[id(target)]
 
     def _find_suspects(self, target: Target) -> Iterator[_Suspect]:
-        for mistake in target.question.mistakes:
-            if mistake.hint:
-                yield _Suspect(Named(None, mistake.hint), _value_of(self.foreseen(target.question, mistake), target))
+        for hint, mistake in self.foreseen(target.question):
+            yield _Suspect(Named(None, hint), _value_of(mistake, target))
         yield from self._arithmetic(target, arithmetic.LIKELY)
         if not isinstance(target.value, Plot | Model | v.Function) and target.subject.solution is None:
             for variation, solution in self.variations(target.question):
@@ -138,9 +141,9 @@ class Mistakes:
                 yield _Suspect(Named(problem(slip.key)), lambda mode, slip=slip: slip.apply(target.on(mode)))  # type: ignore[misc]
 
 
-def with_name(outcome: Outcome, named: Named, keep: int) -> Outcome:
-    """The author's hint is the whole explanation; ours follows the first `keep` sentences."""
-    problems = outcome.problems[:keep] + ((named.problem,) if named.problem else ())
+def with_name(outcome: Outcome, named: Named) -> Outcome:
+    """The name takes the place of everything after the opening sentence."""
+    problems = outcome.problems[:1] + ((named.problem,) if named.problem else ())
     return replace(outcome, diagnosis="known-mistake", problems=problems, advice=named.hint or outcome.advice)
 
 

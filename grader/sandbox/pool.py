@@ -95,6 +95,7 @@ class _Processes:
 
     owner: int = field(default_factory=os.getpid)
     roots: dict[bool, _Root] = field(default_factory=dict)
+    dead: list[_Root] = field(default_factory=list)  # Killed from outside. Their lanes may still be at work.
     idle: list[tuple[_Key, lanes.Lane]] = field(default_factory=list)  # The least recently used first.
 
     def end(self) -> None:
@@ -104,8 +105,7 @@ class _Processes:
             self.idle.pop()[1].close()
         for root in self.roots.values():
             root.close()
-        while self.roots:
-            root = self.roots.popitem()[1]
+        for root in (*self.roots.values(), *self.dead):
             with contextlib.suppress(subprocess.TimeoutExpired):  # A run is still going; the root tidies up after it.
                 root.process.wait(5)
                 shutil.rmtree(root.scratch, ignore_errors=True)
@@ -203,9 +203,8 @@ class Sandbox:
                 raise SandboxError("the sandbox is closed")
             roots = self._processes.roots
             if arrow in roots and roots[arrow].process.poll() is not None:
-                dead = roots.pop(arrow)
-                dead.close()
-                weakref.finalize(self, shutil.rmtree, dead.scratch, ignore_errors=True)  # Its lanes may still be busy.
+                roots[arrow].close()
+                self._processes.dead.append(roots.pop(arrow))
             if arrow not in roots:
                 roots[arrow] = _Root(arrow)
             return roots[arrow]

@@ -39,7 +39,7 @@ def find_gaps(session: Session, scratch: Path, secret_file: str | None) -> str:
     canary.touch(0o600)
     source = _PROBE.format(canary=str(canary), secret=secret_file or str(canary))
     try:
-        outcome = session.run(Run((Source(source),), Plan(names=("verdict",))), 30)
+        outcome = session.run(Run((Source(source),), Plan(names=("verdict",)), set_up=False), 30)
     finally:
         session.close()
     if isinstance(outcome, Evidence) and outcome.seen and isinstance(verdict := outcome.seen[0].value, Text):

@@ -14,7 +14,7 @@ from grader.evidence.requests import Step
 from grader.sandbox.lanes import Lane
 
 Breach = Literal["timeout", "disk", "threads"]
-_START_PATIENCE = 120  # Seconds for a child to make its data, before any code runs.
+_START_SECONDS, _START_BYTES_A_SECOND = 20, 5e6  # For a child to make its data, before any code runs.
 _OVERLOAD = 20  # A run that gets less than one part in this many of a core is not judged.
 _SPARE_CELLS = 10
 
@@ -41,7 +41,7 @@ class Watch:
     def breach(self) -> Breach | None:
         self._looked, step = time.monotonic(), self.step()
         if step is None and self._cell is None:
-            if time.monotonic() - self._began > _START_PATIENCE:
+            if time.monotonic() - self._began > _START_SECONDS + self._data_bytes / _START_BYTES_A_SECOND:
                 raise SandboxError("a sandboxed process did not start")
             return None
         process = Path("/proc", str(self._lane.pid))

@@ -20,8 +20,12 @@ _decoder = msgspec.msgpack.Decoder(Run)
 
 
 def open_progress(folder: Path) -> mmap.mmap:
-    with (folder / "progress").open("r+b") as file:
-        return mmap.mmap(file.fileno(), wire.PROGRESS_BYTES)
+    with (folder / "progress").open("r+b") as file, Path(os.devnull).open("rb") as nothing:
+        # mmap keeps a copy of the descriptor, the next free one, through which a child could grow the file.
+        os.close(copy := os.dup(file.fileno()))
+        progress = mmap.mmap(file.fileno(), wire.PROGRESS_BYTES)
+        os.dup2(nothing.fileno(), copy)
+    return progress
 
 
 def use_as_home(folder: Path) -> None:

@@ -85,7 +85,7 @@ class Execution:
         vars(builtins).update(hooks)
 
     def _set_up(self, world: World) -> bool:
-        for number, code in world.enter(self._namespace):
+        for number, code in world.enter(self._namespace) if self._run.set_up else ():
             try:
                 exec(code, self._namespace)
             except BaseException as error:

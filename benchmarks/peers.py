@@ -1,0 +1,97 @@
+"""The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process for each student, and on two cores.
+
+Usage: python benchmarks/peers.py [--size 1000] [--rounds 3]
+
+Submissions are distinct, and half are right. They assign PRE, since pythonwhat cannot grade a bare expression. We run
+with confinement, twins, diagnosis and every output file. Each side grades a class and a tenth of it, and its rate comes
+from the difference, which leaves out start-up. The first run installs pythonwhat in .venv-pythonwhat.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+from grader.data.builtin import BUILTIN
+from grader.exercise import read_exercise
+from grader.resources import COURSE
+
+HERE = Path(__file__).resolve().parent
+PRE = COURSE / "pre.md"
+ENDINGS = [
+    ("PRE = (SST - SSE) / SST", "passed"),
+    ("PRE = SSE / SST", "failed"),
+    ("PRE = 1 - SSE / SST\nprint(PRE)", "passed"),
+    ("PRE = SST - SSE / SST", "failed"),
+    ("removed = SST - SSE\nPRE = removed / SST\nPRE", "passed"),
+    ("PRE = (SST - SSE) / (SST + attempt + 1)", "failed"),
+    ('PRE = (SST - SSE) / SST\nprint(f"PRE is {PRE:.3f}")', "passed"),
+    ("PRE = (SST - SSe) / SST", "failed"),
+]
+
+
+def peer_python() -> Path:
+    home = HERE.parent / ".venv-pythonwhat"
+    if not home.exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        same = [f"{name}=={version(name)}" for name in ("numpy", "pandas")]
+        subprocess.run([home / "bin/pip", "install", "--quiet", "pythonwhat==2.30.1", *same], check=True)
+    return home / "bin/python"
+
+
+def write_class(folder: Path, size: int) -> dict[str, str]:
+    starter = read_exercise(PRE).questions[0].starter
+    folder.mkdir()
+    for number in range(size):
+        (folder / f"s{number}.py").write_text(f"attempt = {number}\n{starter}\n{ENDINGS[number % len(ENDINGS)][0]}\n")
+    return {f"s{number}": ENDINGS[number % len(ENDINGS)][1] for number in range(size)}
+
+
+def seconds(side: str, cores: int, size: int) -> float:
+    chosen = sorted(os.sched_getaffinity(0))[:cores]
+    with tempfile.TemporaryDirectory() as scratch:
+        work, out = Path(scratch, "work"), Path(scratch, "out")
+        deserved = write_class(work, size)
+        command = [sys.executable, "-m", "grader", "grade", PRE, work, "--out", out]
+        if side == "pythonwhat":
+            command = [peer_python(), HERE / "pythonwhat_side.py", BUILTIN["penguins"], work]
+        start = time.perf_counter()
+        run = subprocess.run(
+            command, capture_output=True, check=True, preexec_fn=lambda: os.sched_setaffinity(0, chosen)
+        )
+        taken = time.perf_counter() - start
+        if side == "pythonwhat":
+            verdicts = json.loads(run.stdout)
+        else:
+            rows = map(json.loads, (out / "results.jsonl").read_bytes().splitlines())
+            verdicts = {row["student"]: row["status"] for row in rows}
+    if verdicts != deserved:
+        sys.exit(f"{side} gave a wrong verdict.")
+    return taken
+
+
+def milliseconds_each(side: str, cores: int, size: int) -> float:
+    return 1000 * (seconds(side, cores, size) - seconds(side, cores, size // 10)) / (size - size // 10)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    sides = [("pythonwhat", 1, options.size // 4), ("grader", 1, options.size), ("grader", 2, options.size)]
+    rounds = [[milliseconds_each(*side) for side in sides] for _ in range(options.rounds)]
+    peer, one, two = map(statistics.median, zip(*rounds, strict=True))
+    print(f"pythonwhat, one core  {peer:6.2f} ms a submission")
+    print(f"grader, one core      {one:6.2f} ms, {peer / one:.2f}x pythonwhat's rate")
+    print(f"grader, two cores     {two:6.2f} ms, {one / two:.2f}x its rate on one")
+
+
+if __name__ == "__main__":
+    main()
