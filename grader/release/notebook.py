@@ -32,14 +32,13 @@ def student_files(grader: Grader, student: str | None = None) -> dict[str, bytes
         files[LIBRARY] = _library()
     key_name = f"{exercise.id}.selfcheck"
     files[key_name] = key_bytes(make_key(examiner, data))
+    cells = _cells(grader, student, readings, key_name)
     notebook = {
-        "cells": list(_cells(grader, student, readings, key_name)),
+        "cells": [cell | {"source": cell["source"].splitlines(keepends=True)} for cell in cells],
         "metadata": {"kernelspec": _KERNEL, "language_info": {"name": "python"}},
         "nbformat": 4,
         "nbformat_minor": 5,
     }
-    for cell in notebook["cells"]:
-        cell["source"] = cell["source"].splitlines(keepends=True)
     return {f"{exercise.id}.ipynb": json.dumps(notebook, indent=1).encode() + b"\n"} | files
 
 

@@ -102,7 +102,8 @@ def _value(reference: Reference, target: Target, subject: Subject) -> Iterator[k
         yield from (key.Present(subject), key.Unchecked(reason))
         return
     twins = reference.bench.twins
-    on_twins = {kind: target.on(Mode(kind)) for kind in twins if kind != "authored" and target.moves_on(kind)}
+    generated = () if "authored" in twins else twins
+    on_twins = {kind: target.on(Mode(kind)) for kind in generated if target.moves_on(kind)}
     value = v.Function("") if isinstance(target.value, v.Function) else target.value
     secret = msgspec.msgpack.encode(key.Contents(value, target.standard, target.noise, on_twins))
     if len(secret) > MAX_LOCKED_BYTES:

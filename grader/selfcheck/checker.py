@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -44,7 +45,7 @@ class SelfCheck:
         self._path = Path(key_file).resolve()
         self._wording = Wording()
         self._server: Server | None = None
-        self._shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+        self._shell: Any = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
         if self._shell and self._path.is_file():
             self._start_watching()
 

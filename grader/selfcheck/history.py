@@ -44,6 +44,8 @@ class History:
 
         for source in shell.history_manager.input_hist_raw:
             self.add(source)
+        if not self._answer_cells:
+            self._recent.clear()  # They stand above the first question.
         shell.events.register("pre_run_cell", before)
         shell.events.register("post_run_cell", after)
 
@@ -81,7 +83,7 @@ class History:
             cell.question = question or self._current or self._questions[-1]
         self._recent, self._current = [], None
         for cell in self._cells.values():
-            cell.is_settled |= cell.question == question
+            cell.is_settled |= question is not None and cell.question == question
         wanted = [None, *self._questions[: self._questions.index(question) + 1 if question else None]]
         return tuple(Source(cell.source, id) for id in wanted for cell in self._cells.values() if cell.question == id)
 

@@ -13,8 +13,7 @@ from grader.evidence.requests import Source
 from grader.exercise.analysis import names_bound
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, Mode, Runs
-from grader.judge.matching import UNROUNDED
+from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
 from grader.judge.reference import Reference
 from grader.judge.solution import Solution
 from grader.judge.target import Target

@@ -17,12 +17,13 @@ from grader.evidence.record import SETUP, Site
 from grader.evidence.requests import Source
 from grader.exercise.spec import Code, Dataset, Exercise, Question, Twins
 from grader.judge.attempt import Attempt
-from grader.judge.bench import Bench, Runs
+from grader.judge.bench import UNPROBED, Bench, Runs
+from grader.judge.explanation import Explanation, explain_blank
 from grader.judge.follow import Follower
 from grader.judge.mistakes import Mistakes, Named
 from grader.judge.outcome import Held, Outcome
 from grader.judge.target import Target
-from grader.judge.verdict import UNPROBED, Examiner, Verdict
+from grader.judge.verdict import Examiner
 from grader.result import Location
 from grader.sandbox import Sandbox
 from grader.selfcheck.key import Key
@@ -99,8 +100,7 @@ class Offline:
         if _examine(known, attempt, hopeful=False).diagnosis is None:
             return Finding(id, "right", best.problems, _locate(attempt, best.site))
         if attempt.is_untouched and not self._keys[id].starter_passes and not attempt.place.later_cells:
-            blanks = "__" in attempt.question.starter
-            return Finding(id, "wrong", (problem("checks.untouched", blanks=blanks),), diagnosis="unanswered")
+            return Finding(id, "wrong", explain_blank(attempt).problems, diagnosis="unanswered")
         reasons = dict.fromkeys(known.doubts[id])
         if not reasons:
             return _unknown(attempt, problem("selfcheck.last_word"))
@@ -119,17 +119,17 @@ def _exercise(key: Key, folder: Path) -> Exercise:
     return Exercise(key.exercise, folder, "", questions, datasets, setup, "", key.timeout, key.memory, Twins(key.twins))
 
 
-def _examine(known: Known, attempt: Attempt, hopeful: bool) -> Verdict:
+def _examine(known: Known, attempt: Attempt, hopeful: bool) -> Explanation:
     known.hopeful = hopeful
     examiner = Examiner(known)
     examiner.mistakes = _Unforeseen(known)
-    return examiner.examine(attempt, _NotFollowing(), hidden=False)
+    return examiner.examine(attempt, _NotFollowing(), hidden=False).explanation
 
 
 def _has_values(attempt: Attempt) -> bool:
     """Values that came before an error still count."""
     known = attempt.reference
-    return not attempt.runs[UNPROBED].failures(attempt.place) or all(
+    return not attempt.failures or all(
         attempt.candidates(target.subject) for target in known.all_targets(attempt.question)
     )
 
@@ -142,7 +142,7 @@ def _is_partly_right(known: Known, attempt: Attempt) -> bool:
 def _unknown(attempt: Attempt, *problems: Problem) -> Finding:
     """An error is always shown, first."""
     exercise = attempt.reference.exercise
-    for failure in attempt.runs[UNPROBED].failures(attempt.place)[:1]:
+    for failure in attempt.failures[:1]:
         line = attempt.line_at(*failure.site[:2])
         error = explain_failure(failure, line, attempt.runs.source, exercise.timeout, exercise.memory)
         return Finding(attempt.question.id, "unknown", (*error, *problems), _locate(attempt, failure.site))
