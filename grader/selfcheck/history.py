@@ -3,21 +3,32 @@
 The saved file may be minutes old, or out of the kernel's reach, so it is not read.
 """
 
+import contextlib
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from grader.evidence.requests import Source
-from grader.exercise.analysis import names_bound, names_read, parse_or_nothing
+from grader.exercise.analysis import names_bound, names_read
 from grader.submission.markers import Marker, cell_id, first_line, is_sealed, without_self_check
+from grader.worker import magics
 
 
 @dataclass
 class _Cell:
-    source: str
+    source: str = ""
+    reads: set[str] = field(default_factory=set)
+    binds: set[str] = field(default_factory=set)
     question: str | None = None
     is_settled: bool = False  # By its mark, or by a check that was asked for after it.
     is_throwaway: bool = False  # It failed, and nothing will tell us when it is corrected.
+
+    def rewrite(self, source: str) -> None:
+        self.source, self.is_throwaway = source, False
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+            tree = magics.parse(source, "<cell>", [])
+            self.reads, self.binds = names_read(tree), names_bound(tree)
 
 
 class History:
@@ -59,8 +70,8 @@ class History:
         marked = self._marked(heading, id)
         is_setup = heading.startswith(first_line(Marker("setup")))
         name = id or (heading if marked or is_setup else source)
-        cell = self._cells.setdefault(name, _Cell(source))
-        cell.source, cell.is_throwaway = without_self_check(source), False
+        cell = self._cells.setdefault(name, _Cell())
+        cell.rewrite(without_self_check(source))
         if marked:
             if self._answer_cells.setdefault(marked, name) != name:  # It was first seen before its id was known.
                 self._cells.pop(self._answer_cells[marked], None)
@@ -101,10 +112,9 @@ class History:
 
     def _move_after_its_names(self, name: str) -> None:
         """A cell that was first run later may stand above this one, if this one needs it."""
-        names = list(self._cells)
-        trees = [parse_or_nothing(cell.source) for cell in self._cells.values()]
+        names, cells = list(self._cells), list(self._cells.values())
         place = names.index(name)
-        lacking = names_read(trees[place]).difference(*map(names_bound, trees[: place + 1]))
-        last = max((n for n in range(place, len(names)) if lacking & names_bound(trees[n])), default=place)
+        lacking = cells[place].reads.difference(*(cell.binds for cell in cells[: place + 1]))
+        last = max((n for n in range(place, len(cells)) if lacking & cells[n].binds), default=place)
         names.insert(last, names.pop(place))
         self._cells = {name: self._cells[name] for name in names}
