@@ -73,7 +73,7 @@ class Attempt:
             defaults = [] if subject.as_written else trace.events("default", self.place, subject.name)
             found = pick_arguments(defaults + given, subject, model.seen if model else None)
         else:
-            found = trace.events(subject.kind, self.place, subject.name)  # type: ignore[arg-type]
+            found = trace.events(subject.kind, self.place, subject.name)
         return narrowed(found, subject.path)
 
     def counterpart(self, subject: Subject, candidate: Candidate, mode: Mode, like: v.Value | None) -> v.Value | None:
@@ -83,7 +83,7 @@ class Attempt:
     def probed(self, subject: Subject, mode: Mode = PLAIN) -> list[Candidate]:
         name = self.reference.bench.probe_name(subject, self.question.id)
         kind = "result" if subject.kind == "shown" else subject.kind
-        found = self.runs[mode].events(kind, _ANYWHERE, name)
+        found = self.runs[mode].events(kind, _ANYWHERE, name)  # type: ignore[arg-type]
         return [each._replace(key=(name, number)) for number, each in enumerate(found)]
 
     def shown(self, mode: Mode = PLAIN, like: v.Value | None = None) -> list[Candidate]:

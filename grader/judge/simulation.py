@@ -84,8 +84,8 @@ def _columns(value: v.Value | None) -> list[tuple[str, v.Vector]] | None:
         return [(name, vectors.take(column, order)) for name, column in named]
     if value is not None and (array := as_array(value)):
         return [("", array.values)]
-    if isinstance(value, Plot | Model):
-        return [(str(number), v.Vector("float", run.tobytes())) for number, run in enumerate(value.simulated)]
+    if isinstance(value, Plot | Model) and (runs := value.simulated) is not None:
+        return [(str(number), v.Vector("float", run.tobytes())) for number, run in enumerate(runs)]
     return None
 
 

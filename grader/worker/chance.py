@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.worker.program import call_hook
+from grader.worker.syntax import call_hook
 
 HOOK = "@seed"
 _SEEDERS = {"seed", "default_rng", "RandomState", "Random", "PCG64", "MT19937", "SeedSequence"}
@@ -51,7 +51,7 @@ class Chance:
         np.random.seed(next(self._seeds))
 
 
-def shift_seeds(statement: ast.stmt) -> ast.stmt:
+def shift_seeds(statement: ast.stmt) -> None:
     """Passes the seeds in a statement through `Chance.shift`.
 
     A lone `sample(random_state=1)` is left alone: it names particular rows, and is no simulation.
@@ -65,4 +65,3 @@ def shift_seeds(statement: ast.stmt) -> ast.stmt:
             for option in call.keywords:
                 if option.arg in _SEED_OPTIONS:
                     option.value = call_hook(HOOK, option.value)
-    return statement

@@ -1,7 +1,5 @@
 """The process that serves one submission: it answers each request for a run with that run's evidence."""
 
-import contextlib
-import itertools
 import mmap
 import os
 import tempfile
@@ -14,7 +12,8 @@ from grader.evidence import wire
 from grader.evidence.record import SETUP, Evidence
 from grader.evidence.requests import Run, Step, Variant
 from grader.worker.execution import Execution
-from grader.worker.world import World, Worlds
+from grader.worker.program import Program
+from grader.worker.world import World
 
 _decoder = msgspec.msgpack.Decoder(Run)
 
@@ -32,17 +31,27 @@ def use_as_home(folder: Path) -> None:
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
 
 
-def serve(incoming: int, outgoing: int, worlds: Worlds, progress: mmap.mmap) -> None:
-    with contextlib.suppress(EOFError):
-        for number in itertools.count(1):
-            wire.write_frame(outgoing, perform(wire.read_frame(incoming), number, worlds.get, progress))
+class Child:
+    def __init__(self, world_of: Callable[[Variant], World], progress: mmap.mmap) -> None:
+        self._world_of, self._progress = world_of, progress
+        self._runs = 0
+        self._program: Program | None = None
 
+    def serve(self, incoming: int, outgoing: int) -> None:
+        try:
+            while True:
+                wire.write_frame(outgoing, self.perform(wire.read_frame(incoming)))
+        except EOFError:
+            return
 
-def perform(request: bytes, number: int, world_of: Callable[[Variant], World], progress: mmap.mmap) -> Evidence:
-    def mark(step: Step) -> None:
-        wire.PROGRESS.pack_into(progress, 0, number, *step)
+    def perform(self, request: bytes) -> Evidence:
+        run = _decoder.decode(request)
+        world = self._world_of(run.variant)
+        if self._program is None or not self._program.serves(run):
+            self._program = Program(run)
+        self._runs += 1
+        self._mark((SETUP, 0))
+        return Execution(run, self._program, self._mark).perform(world)
 
-    run = _decoder.decode(request)
-    world = world_of(run.variant)
-    mark((SETUP, 0))
-    return Execution(run, mark).perform(world)
+    def _mark(self, step: Step) -> None:
+        wire.PROGRESS.pack_into(self._progress, 0, self._runs, *step)

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import mmap
 import pickle
 import random
 import sys
@@ -15,14 +16,13 @@ import numpy as np
 from grader.evidence import values as v
 from grader.evidence.record import SETUP, Evidence, Failure, Seen, Site
 from grader.evidence.requests import Probe, Run, Step
-from grader.worker import chance, failures, notebook, program, unround
+from grader.worker import chance, failures, notebook, unround
 from grader.worker.capture import capture, clean
 from grader.worker.nudge import Nudger
 from grader.worker.plots import Watcher
-from grader.worker.printed import literals_of
-from grader.worker.program import Statement
-from grader.worker.screen import FORMATTED, Screen, watch_f_strings
-from grader.worker.sites import Sites
+from grader.worker.program import Program, Statement
+from grader.worker.screen import FORMATTED, Screen
+from grader.worker.syntax import SHOW
 from grader.worker.variables import Variables
 from grader.worker.world import World
 
@@ -32,16 +32,14 @@ _SPARE_MEMORY = 8 << 20
 
 
 class Execution:
-    def __init__(self, run: Run, mark: Callable[[Step], None]) -> None:
-        self._run, self._plan, self._mark = run, run.plan, mark
+    def __init__(self, run: Run, program: Program, mark: Callable[[Step], None]) -> None:
+        self._run, self._plan, self._program, self._mark = run, run.plan, program, mark
         self._cuts = dict(run.cuts)
         self._step: Step = (SETUP, 0)
         self._site: Site = (SETUP, 0, 0)
         self._seen: list[Seen] = []
         self._failures: list[Failure] = []
         self._skipped: list[str] = []
-        self._codes: list[types.CodeType] = []
-        self._literals: list[str] | None = None
         self._ordinal = 0
         self._plots = Watcher(self._note_plot, self._note_image if self._plan.display else None)
         self._capture = functools.partial(capture, max_cells=self._plan.max_cells, record_plot=self._plots.record)
@@ -49,11 +47,13 @@ class Execution:
         self._chance = chance.Chance(run.seed)
         self._follows_given = True
         self._nudger = Nudger(run.nudge) if run.nudge else None
-        wants_sites = self._plan.operators or self._plan.functions
-        self._sites = Sites(self._plan, self._capture, self._note) if wants_sites else None
+        self._sites = program.sites
+        if self._sites:
+            self._sites.attach(self._capture, self._note)
         sys.modules["__main__"] = main = types.ModuleType("__main__")
         self._namespace = vars(main)
-        self._spare = bytes(_SPARE_MEMORY)  # Untouched pages. Freed when memory runs out, so that recording can go on.
+        # Untouched pages, given up when memory runs out so that recording can go on.
+        self._spare = mmap.mmap(-1, _SPARE_MEMORY, access=mmap.ACCESS_COPY)
 
     def perform(self, world: World) -> Evidence:
         self._install_hooks()
@@ -63,21 +63,17 @@ class Execution:
                 for number in range(len(self._run.cells)):
                     self._run_cell(number)
                 self._snapshot(final=True)
-                self._run_probes(lambda probe: probe.question not in self._marked)
+                self._run_probes(lambda probe: all(cell.question != probe.question for cell in self._run.cells))
         scale = self._nudger.scale if self._nudger else 0.0
         skipped = tuple(map(clean, self._skipped[:20]))
         return Evidence(tuple(self._seen), tuple(self._failures), skipped, tuple(self._screen.displays[:200]), scale)
-
-    @functools.cached_property
-    def _marked(self) -> set[str | None]:
-        return {cell.question for cell in self._run.cells}
 
     def _install_hooks(self) -> None:
         sys.stdout = self._screen
         self._chance.take_over()
         notebook.imitate(self._namespace, self._screen, self._skipped)
         hooks = {
-            program.SHOW: self._show_nested,
+            SHOW: self._show_nested,
             FORMATTED: self._screen.formatted,
             unround.HOOK: unround.unrounded,
             chance.HOOK: self._chance.shift,
@@ -111,7 +107,7 @@ class Execution:
                 self._failures.append(Failure("crash", self._step, self._site))  # The supervisor knows the cause.
                 break
             self._mark(self._step)
-            if not self._run_statement(statement, cell.text):
+            if not self._run_statement(statement):
                 break
         self._plots.flush()
         if self._plan.snapshots == "cell":
@@ -120,33 +116,19 @@ class Execution:
             self._run_probes(lambda probe: probe.question == cell.question)
 
     def _compile(self, number: int) -> list[Statement]:
-        source = self._run.cells[number].text
-        rewrites: list[Callable[[ast.stmt], ast.stmt]] = []
-        if self._plan.source:
-            rewrites.append(lambda node: self._note_source(node, number))
-        if self._run.unrounded:
-            rewrites.append(unround.Unround().visit)
-        if self._run.seed:
-            rewrites.append(lambda node: node if self._is_given(node, source) else chance.shift_seeds(node))
-        if "{" in source:
-            rewrites.append(watch_f_strings)
-        if self._sites:
-            rewrites.append(self._sites.rewriter(number))
-        try:
-            statements = program.compile_cell(source, number, rewrites, self._skipped)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            self._failures.append(failures.describe_syntax_error(error, number))
-            return []
-        self._codes += [statement.code for statement in statements]
-        self._literals = None
-        return statements
+        cell = self._program.cell(number)
+        self._skipped += cell.skipped
+        self._failures += [cell.failure] if cell.failure else []
+        for kind, name, site, value, ordinal in cell.facts:
+            self._note(kind, name, site, value, ordinal)
+        return cell.statements
 
-    def _run_statement(self, statement: Statement, source: str) -> bool:
+    def _run_statement(self, statement: Statement) -> bool:
         """False when the cell ends here."""
         if self._sites:
             self._sites.start_statement()
         if self._run.seed:
-            is_given = self._is_given(statement.node, source)
+            is_given = statement.is_given
             if self._follows_given and not is_given:
                 self._chance.diverge(self._namespace)
             self._follows_given = is_given
@@ -160,13 +142,13 @@ class Execution:
         except SystemExit:
             pass
         except BaseException as error:
-            self._spare = b""
+            self._spare.close()
             self._failures.append(failures.describe(error, self._step, self._site[1], self._namespace))
         self._record_statement(statement)
         return goes_on
 
     def _record_statement(self, statement: Statement) -> None:
-        for kind, site, value in self._screen.take_shown(self._site, self._program_literals):
+        for kind, site, value in self._screen.take_shown(self._site, lambda: self._program.literals(self._step[0])):
             if self._plan.answers:
                 self._ordinal += 1
                 self._note(kind, "", site, value, self._ordinal)
@@ -220,15 +202,6 @@ class Execution:
         random.setstate(states[0])
         np.random.set_state(states[1])
 
-    def _is_given(self, node: ast.stmt, source: str) -> bool:
-        lines = source.split("\n")[node.lineno - 1 : node.end_lineno]
-        return all(line.strip() in self._run.given_lines for line in lines)
-
-    def _program_literals(self) -> list[str]:
-        if self._literals is None:
-            self._literals = literals_of(self._codes)
-        return self._literals
-
     def _show_nested(self, value: object) -> None:
         caller = sys._getframe(1)
         self._screen.show(value, caller.f_code.co_filename, caller.f_lineno)
@@ -243,15 +216,3 @@ class Execution:
 
     def _note_image(self, png: bytes) -> None:
         self._screen.add_figure(png)
-
-    def _note_source(self, statement: ast.stmt, cell: int) -> ast.stmt:
-        site = (cell, statement.lineno, 0)
-        lines = self._run.cells[cell].text.split("\n")[statement.lineno - 1 : statement.end_lineno]
-        self._note("source", "", site, v.Text(clean(program.without_comments("\n".join(lines)))))
-        self._note("source", "", site, v.Text(clean(ast.unparse(statement))), 1)
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for alias in node.names:
-                    self._note("import", f"{prefix}{alias.name}"[:1000], site, v.Nothing())
-        return statement

@@ -12,7 +12,7 @@ import pandas as pd
 from grader.evidence.record import SETUP, Failure
 from grader.evidence.requests import Step
 from grader.worker.capture import clean
-from grader.worker.program import cell_of
+from grader.worker.syntax import cell_of
 
 # How pandas, seaborn, patsy and formulaic quote a column that they cannot find.
 _QUOTED_COLUMN = re.compile(

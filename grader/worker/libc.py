@@ -9,6 +9,10 @@ SET_PARENT_DEATH_SIGNAL, SET_SECCOMP, SET_CHILD_SUBREAPER, SET_NO_NEW_PRIVILEGES
 libc.prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
 
 
+# Without Python's at-fork handlers, which are for processes with threads and make a child copy 250 more pages.
+fork = ctypes.PyDLL(None, use_errno=True).fork
+
+
 def call(function: Callable[..., int], *arguments: object) -> int:
     result = function(*arguments)
     if result < 0:

@@ -44,8 +44,9 @@ def warm_up_worker(worlds: Worlds, progress: mmap.mmap) -> None:
     """Runs our own lines through the whole path. Python specialises hot code in place, which a child would repeat."""
     table = pd.DataFrame({"x": [1.0, 2.0, 4.0]})
     rehearsal = World({"table": table}, {}, worlds.ready[0].folder, ())
-    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True)))
+    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",))))
     stdout = sys.stdout
     for _ in range(8):
-        wire.frame(child.perform(request, 0, lambda variant: rehearsal, progress))
+        wire.frame(child.Child(lambda variant: rehearsal, progress).perform(request))
     sys.stdout = stdout
+    progress[:] = bytes(wire.PROGRESS_BYTES)

@@ -1,64 +1,113 @@
-"""Compiles a cell into top-level statements that run one at a time."""
+"""Compiles cells into top-level statements that run one at a time. A child's later runs reuse what it has compiled."""
 
 import ast
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CodeType
 
+from grader.evidence import values as v
+from grader.evidence.record import Failure, Kind, Site
+from grader.evidence.requests import Run
 from grader.worker import magics
+from grader.worker.capture import clean
+from grader.worker.chance import shift_seeds
+from grader.worker.failures import describe_syntax_error
+from grader.worker.instrument import Instrument
+from grader.worker.printed import literals_of
+from grader.worker.screen import watch_f_strings
+from grader.worker.sites import Sites
+from grader.worker.syntax import SHOW, call_hook, filename_of
+from grader.worker.unround import Unround
 
-_PREFIX = "<cell "
 _STRING_OR_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|#.*""")
-SHOW = "@show"  # No identifier can collide with the names of our hooks.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Statement:
-    code: CodeType
+    code: CodeType  # For a bare expression, it returns the value.
     node: ast.stmt
+    is_given: bool  # It is the starter's, in a run that draws other random numbers.
 
 
-def filename_of(cell: int) -> str:
-    return f"{_PREFIX}{cell}>"
+@dataclass
+class CompiledCell:
+    statements: list[Statement] = field(default_factory=list)
+    failure: Failure | None = None
+    skipped: list[str] = field(default_factory=list)
+    facts: list[tuple[Kind, str, Site, v.Value, int]] = field(default_factory=list)  # Its source and imports.
 
 
-def cell_of(filename: str) -> int | None:
-    """The cell that a frame belongs to, or None for a library's frame."""
-    number = filename.removeprefix(_PREFIX).removesuffix(">")
-    return int(number) if filename.startswith(_PREFIX) and number.lstrip("-").isdecimal() else None
+class Program:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.sites = Sites(run.plan) if run.plan.operators or run.plan.functions else None
+        self._cells: dict[int, CompiledCell] = {}
+        self._literals: dict[int, list[str]] = {}
+
+    def serves(self, run: Run) -> bool:
+        own = self._run
+        return (own.cells, own.plan, own.unrounded, own.given_lines, not own.seed) == (
+            run.cells, run.plan, run.unrounded, run.given_lines, not run.seed
+        )  # fmt: skip
+
+    def cell(self, number: int) -> CompiledCell:
+        if number not in self._cells:
+            self._cells[number] = CompiledCell()
+            try:
+                self._compile(number, self._cells[number])
+            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                self._cells[number] = CompiledCell(failure=describe_syntax_error(error, number))
+        return self._cells[number]
+
+    def literals(self, cell: int) -> list[str]:
+        """Of the cells as far as this one."""
+        if cell not in self._literals:
+            codes = (each.code for number, known in self._cells.items() if number <= cell for each in known.statements)
+            self._literals[cell] = literals_of(codes)
+        return self._literals[cell]
+
+    def _compile(self, number: int, compiled: CompiledCell) -> None:
+        run, filename = self._run, filename_of(number)
+        source = run.cells[number].text
+        lines = source.split("\n")
+        instrument = self.sites and Instrument(self.sites, number, any("import" in cell.text for cell in run.cells))
+        for node in magics.parse(source, filename, compiled.skipped).body:
+            own_lines = lines[node.lineno - 1 : node.end_lineno]
+            is_given = bool(run.seed) and all(line.strip() in run.given_lines for line in own_lines)
+            if run.plan.source:
+                compiled.facts += _facts(node, own_lines, (number, node.lineno, 0))
+            if run.unrounded:
+                node = Unround().visit(node)
+            if run.seed and not is_given:
+                shift_seeds(node)
+            watch_f_strings(node)
+            if instrument:
+                node = instrument.rewrite(node)
+            if isinstance(node, ast.Expr):
+                code = compile(ast.Expression(node.value), filename, "eval", dont_inherit=True)
+            else:
+                _show_nested_expressions(node)
+                code = compile(ast.Module([node], []), filename, "exec", dont_inherit=True)
+            compiled.statements.append(Statement(code, node, is_given))
 
 
-def compile_cell(
-    source: str, cell: int, rewrites: Sequence[Callable[[ast.stmt], ast.stmt]], skipped: list[str]
-) -> list[Statement]:
-    """A bare expression compiles to code that returns its value."""
-    filename = filename_of(cell)
-    statements = []
-    for node in magics.parse(source, filename, skipped).body:
-        for rewrite in rewrites:
-            node = ast.fix_missing_locations(rewrite(node))
-        if isinstance(node, ast.Expr):
-            code = compile(ast.Expression(node.value), filename, "eval", dont_inherit=True)
-        else:
-            _show_nested_expressions(node)
-            code = compile(ast.Module([node], []), filename, "exec", dont_inherit=True)
-        statements.append(Statement(code, node))
-    return statements
-
-
-def without_comments(source: str) -> str:
-    return _STRING_OR_COMMENT.sub(lambda match: match[1] or "", source)
-
-
-def call_hook(hook: str, *arguments: ast.expr) -> ast.Call:
-    return ast.copy_location(ast.Call(ast.Name(hook, ast.Load()), list(arguments), []), arguments[-1])
+def _facts(statement: ast.stmt, lines: list[str], site: Site) -> list[tuple[Kind, str, Site, v.Value, int]]:
+    """Its source without comments, as written and evenly spaced, and what it imports."""
+    written = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", "\n".join(lines))
+    facts: list[tuple[Kind, str, Site, v.Value, int]] = [
+        ("source", "", site, v.Text(clean(text)), form) for form, text in enumerate((written, ast.unparse(statement)))
+    ]
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            facts += [("import", f"{prefix}{alias.name}"[:1000], site, v.Nothing(), 0) for alias in node.names]
+    return facts
 
 
 def _show_nested_expressions(node: ast.stmt) -> None:
     """A bare expression under `if`, `with` or `try` counts as shown. One in a loop or a function does not."""
     if isinstance(node, ast.Expr):
-        node.value = ast.fix_missing_locations(call_hook(SHOW, node.value))
+        node.value = call_hook(SHOW, node.value)
     elif isinstance(node, ast.If | ast.With | ast.Try):
         for child in node.body + getattr(node, "orelse", []):
             _show_nested_expressions(child)

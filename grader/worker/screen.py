@@ -16,7 +16,7 @@ from grader.evidence.record import Display, Kind, Site
 from grader.evidence.requests import Plan
 from grader.worker.capture import clean
 from grader.worker.printed import read_text
-from grader.worker.program import call_hook, cell_of
+from grader.worker.syntax import call_hook, cell_of
 
 FORMATTED = "@formatted"
 MAX_OUTPUT = 100_000  # Characters kept from one run. Printing more costs nothing but the time.
@@ -171,10 +171,9 @@ def _holds_artists(value: object) -> bool:
     return type(value) in (list, tuple) and any(type(x).__module__.startswith("matplotlib.") for x in value[:3])  # type: ignore[index]
 
 
-def watch_f_strings(statement: ast.stmt) -> ast.stmt:
+def watch_f_strings(statement: ast.stmt) -> None:
     call = statement.value if isinstance(statement, ast.Expr) else None
     for text in call.args if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "print" else ():
         for part in text.values if isinstance(text, ast.JoinedStr) else ():
             if isinstance(part, ast.FormattedValue) and part.format_spec is None:
                 part.value = call_hook(FORMATTED, part.value)
-    return statement

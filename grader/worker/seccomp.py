@@ -1,5 +1,6 @@
 """System calls: what computing needs is allowed, and everything else fails with "operation not permitted"."""
 
+import contextlib
 import ctypes
 import errno
 import fcntl
@@ -25,7 +26,7 @@ _CLONE_THREAD = 0x10000
 _FCNTL = (fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
           fcntl.F_GETLK, fcntl.F_SETLK)  # fmt: skip
 _IOCTL = (termios.TCGETS, termios.TIOCGWINSZ, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO)
-_FILTER_MODE = 2
+_FILTER_MODE, _OPTIMISE = 2, 8
 
 
 class Filter:
@@ -48,6 +49,8 @@ def _compile() -> bytes:
         return seccomp.Arg(argument, seccomp.MASKED_EQ, mask, value)
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+    with contextlib.suppress(OSError):  # A binary tree of calls, from libseccomp 2.5, is quicker to load and to run.
+        rules.set_attr(_OPTIMISE, 2)
     allowed: list[tuple[Any, ...]] = [(name,) for name in _ALLOWED.split()]
     allowed += [("fcntl", seccomp.Arg(1, seccomp.EQ, command)) for command in _FCNTL]
     allowed += [("ioctl", seccomp.Arg(1, seccomp.EQ, request)) for request in _IOCTL]

@@ -35,7 +35,7 @@ def main() -> NoReturn:
     _limit(request.stage.memory)
     gc.enable()
     wire.write_frame(outgoing, Ready(os.getpid()))
-    child.serve(incoming, outgoing, worlds, child.open_progress(work.parent))
+    child.Child(worlds.get, child.open_progress(work.parent)).serve(incoming, outgoing)
     os._exit(0)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.worker.program import call_hook
+from grader.worker.syntax import call_hook, constant, located
 
 HOOK = "@unround"
 _ROUNDERS = {"round", "around", "rint"}
@@ -35,7 +35,7 @@ class Unround(ast.NodeTransformer):
         parts = node.format_spec.values if isinstance(node.format_spec, ast.JoinedStr) else []
         spec = "".join(str(part.value) if isinstance(part, ast.Constant) else "0" for part in parts)
         if precision := _WHOLE_SPEC.fullmatch(spec):
-            node.format_spec = ast.JoinedStr([ast.Constant(_full_precision(precision[1]))])
+            node.format_spec = located(ast.JoinedStr([constant(_full_precision(precision[1]), node)]), node)
         return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:

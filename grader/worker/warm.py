@@ -19,7 +19,7 @@ from grader.evidence import wire
 from grader.evidence.requests import Branch, Ready
 from grader.worker import child, lockdown, preload, seccomp
 from grader.worker.folder import Folder, empty_folder
-from grader.worker.libc import SET_CHILD_SUBREAPER, prctl
+from grader.worker.libc import SET_CHILD_SUBREAPER, call, fork, prctl
 from grader.worker.world import DatasetError, Worlds
 
 _EXIT_PATIENCE = 2.0  # Seconds for a child that has closed its socket to finish dying.
@@ -102,7 +102,7 @@ class _Lane:
                 status = self._reap(_EXIT_PATIENCE if word == wire.NEXT_AFTER_EXIT else 0)
                 self._folder.reset()
                 self._progress[:] = blank
-                self._child = os.fork()
+                self._child = call(fork)
                 if self._child == 0:
                     self._become_child(control, descriptors[0])
                 os.close(descriptors[0])
@@ -114,7 +114,7 @@ class _Lane:
         try:
             control.close()
             self._lockdown.apply()
-            child.serve(descriptor, descriptor, self._worlds, self._progress)
+            child.Child(self._worlds.get, self._progress).serve(descriptor, descriptor)
         finally:
             os._exit(1)
 

@@ -17,7 +17,7 @@ from grader.data.twins import alter
 from grader.errors import GraderError
 from grader.evidence.record import SETUP
 from grader.evidence.requests import Stage, Variant
-from grader.worker.program import filename_of
+from grader.worker.syntax import filename_of
 
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _TWIN_SEEDS = {"rows": 1, "values": 2, "labels": 3}
