@@ -25,8 +25,8 @@ from pathlib import Path
 
 from grader.exercise import read_exercise
 from grader.resources import COURSE
+from grader.sandbox.cores import usable_cores
 from grader.server.accounts import Accounts
-from grader.server.fair_queue import usable_cores
 from grader.server.storage.database import Database
 
 GRADER = [sys.executable, "-c", "from grader.cli import main; main()"]

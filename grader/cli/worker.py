@@ -20,8 +20,9 @@ def worker(
     except ModuleNotFoundError as error:
         raise GraderError(f"A worker needs the cluster extra: pip install 'statgrader[cluster]' ({error})") from error
     from grader.sandbox import Sandbox
+    from grader.sandbox.cores import usable_cores
     from grader.server.catalog import Catalog
-    from grader.server.fair_queue import THREADS_PER_JOB, usable_cores
+    from grader.server.fair_queue import THREADS_PER_JOB
     from grader.server.startup import check_confinement, start_logging
 
     start_logging()

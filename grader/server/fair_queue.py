@@ -1,6 +1,5 @@
 """Shares the graders among students, so that nobody's backlog or endless loop holds up the class."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -106,7 +105,3 @@ class FairQueue:
                 self._slow_owners.discard(owner)
             if was_slow:
                 self._changed.notify_all()  # Several of this owner's tasks may have become free to run.
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

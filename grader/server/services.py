@@ -9,11 +9,12 @@ from sqlalchemy import URL
 from grader.errors import GraderError
 from grader.report.wording import Wording
 from grader.sandbox import Sandbox
+from grader.sandbox.cores import usable_cores
 from grader.server.accounts import Accounts
 from grader.server.catalog import Catalog
 from grader.server.desk import Desk
 from grader.server.drafts import Drafts
-from grader.server.fair_queue import FairQueue, usable_cores
+from grader.server.fair_queue import FairQueue
 from grader.server.jobs import Engine, LocalEngine
 from grader.server.ledger import Ledger
 from grader.server.refusal import Refusal
