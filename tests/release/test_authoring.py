@@ -118,3 +118,12 @@ def test_its_release_has_its_attachments_and_none_of_its_outputs_or_metadata(tmp
     assert "PRIVATE" not in nbformat.writes(notebook)
     assert picture in cell(notebook, "prompt", "q1").source
     assert "print(1)" in cell(notebook, "prompt", "q1").source
+
+
+def test_the_example_in_the_docs(tmp_path, sandbox):
+    page = (Path(__file__).parents[2] / "docs/notebooks.md").read_text("utf-8")
+    settings, solution, mistake = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
+    path = write(tmp_path, new_raw_cell(settings), new_code_cell(solution), new_code_cell(mistake))
+    exercise = grader.load(path, sandbox=sandbox)
+    assert exercise.grade(solution).score == 2
+    assert "That is the middle value, not the mean." in exercise.grade(mistake).questions[0].message

@@ -89,6 +89,13 @@ sys.path[:] = [entry for entry in sys.path if pathlib.Path(entry) != home]
 
 
 @pytest.mark.services
+def test_it_checks_on_a_computer_that_has_no_sandbox(notebook, tmp_path):
+    cell(notebook, "answer", "q1").source += "round(1 - SSE / SST, 2)"
+    with jupyter(notebook, tmp_path, "import os; os.environ['GRADER_CONFINEMENT'] = 'none'"):
+        assert cell(notebook, "check", "q1").outputs[0].data["text/plain"].startswith("q1. Correct")
+
+
+@pytest.mark.services
 def test_the_server_gives_the_full_feedback(notebook, tmp_path):
     answer = cell(notebook, "answer", "q1").source
     (tmp_path / "course").mkdir()
