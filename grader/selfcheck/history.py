@@ -77,7 +77,7 @@ class History:
                 self._cells.pop(self._answer_cells[marked], None)
             self._answer_cells[marked] = name
             for recent in self._recent:
-                recent.question = self._current or marked
+                recent.question = recent.question if recent.is_settled else self._current or marked
             cell.question, cell.is_settled = marked, True
             self._recent, self._current = [], marked
         elif is_setup:
@@ -85,13 +85,14 @@ class History:
         else:
             self._forget_failures(cell)
             self._latest_nameless = None if id else cell
-            self._recent += [] if cell.is_settled else [cell]
+            self._recent += [] if name in self._answer_cells.values() else [cell]
         self._move_after_its_names(name)
 
     def cells_for(self, question: str | None) -> tuple[Source, ...]:
         """Up to and including that question's, or all."""
         for cell in self._recent:
-            cell.question = question or self._current or self._questions[-1]
+            if not cell.is_settled or self._are_neighbours(cell.question, question):
+                cell.question = question or self._current or self._questions[-1]
         self._recent, self._current = [], None
         for cell in self._cells.values():
             cell.is_settled |= question is not None and cell.question == question
@@ -106,6 +107,10 @@ class History:
                 is_copy = id and first in self._cells and first not in (id, heading)
                 return None if is_copy else question
         return None
+
+    def _are_neighbours(self, one: str | None, other: str | None) -> bool:
+        """A cell between one question's check and the next one's answer could belong to either."""
+        return bool(one and other and abs(self._questions.index(one) - self._questions.index(other)) == 1)
 
     def _forget_failures(self, keep: _Cell) -> None:
         self._cells = {name: cell for name, cell in self._cells.items() if cell is keep or not cell.is_throwaway}

@@ -34,10 +34,15 @@ def test_an_added_cell_belongs_to_the_question_that_is_being_worked_on():
 
 
 def test_a_cell_keeps_its_question_when_it_is_run_again_later():
-    assert replay(("x = 1", "own"), "q1", (answer("q2", "x"),), ("x = 2", "own"), "q2") == [
+    assert replay(("x = 1", "own"), "q1", ("x = 2", "own"), (answer("q2", "x"),), "q2") == [
         ("q1", "x = 2"),
         ("q2", "x"),
     ]
+
+
+def test_a_cell_below_a_check_returns_to_its_question_when_it_is_run_and_checked():
+    run_all = [(answer("q1", "a"),), "q1", ("late", "own"), (answer("q2", "b"),), "q2"]
+    assert replay(*run_all, ("late", "own"), "q1") == [("q1", "a"), ("q1", "late"), ("q2", "b")]
 
 
 def test_an_answer_is_known_without_its_first_line():
