@@ -32,7 +32,9 @@ class Instrument:
         if isinstance(node, _LEAVES) or not isinstance(node, ast.AST):
             return node
         repeated = repeated or isinstance(node, _REPEATED)
-        new = located(type(node)(*[self.rewrite(getattr(node, name, None), repeated) for name in node._fields]), node)
+        new: Any = located(
+            type(node)(*[self.rewrite(getattr(node, name, None), repeated) for name in node._fields]), node
+        )
         if isinstance(node, ast.BinOp | ast.Compare):
             sign = _SYMBOLS.get(type(node.op if isinstance(node, ast.BinOp) else node.ops[0]))
             if sign in self._sites.plan.operators:

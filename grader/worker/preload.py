@@ -1,4 +1,7 @@
-"""Work that is done once before forking, so that no submission pays for it."""
+"""Work that is done once before forking, so that no submission pays for it.
+
+A forked child pays for each page that it writes to, and Python writes to whatever it runs for the first time.
+"""
 
 import contextlib
 import importlib
@@ -15,14 +18,19 @@ from grader.worker import child, models, plots
 from grader.worker.world import World, Worlds
 
 _REHEARSAL = """
+import numpy as np
 def scaled(x):
     return 1.5 + 2.5 * x
 column = scaled(table["x"])
-total = ((column - column.mean()) ** 2).sum()
+total = ((column - column.mean()) ** 2).sum() + np.sum((table["x"] - column) / len(column))
 print(f"{total:.2f}", total)
 (total - 1) / total
-missing
 """
+_STATS_REHEARSAL = """
+from grader.stats import mean, sse
+sse(column, mean(column)), sse(column, table["x"])
+"""
+_REHEARSALS = 10
 
 
 def import_all(modules: tuple[str, ...]) -> None:
@@ -41,12 +49,13 @@ def warm_up_pandas() -> None:
 
 
 def warm_up_worker(worlds: Worlds, progress: mmap.mmap) -> None:
-    """Runs our own lines through the whole path. Python specialises hot code in place, which a child would repeat."""
-    table = pd.DataFrame({"x": [1.0, 2.0, 4.0]})
+    """Runs some lines of our own through the whole path."""
+    table = pd.DataFrame({"x": [1.0, 2.0, 4.0], "group": ["a", "b", "a"]})
     rehearsal = World({"table": table}, {}, worlds.ready[0].folder, ())
-    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",))))
+    source = _REHEARSAL + _STATS_REHEARSAL * ("grader.stats" in sys.modules) + "missing"
+    request = msgspec.msgpack.encode(Run((Source(source),), Plan(("total",), answers=True, operators=("/",))))
     stdout = sys.stdout
-    for _ in range(8):
+    for _ in range(_REHEARSALS):
         wire.frame(child.Child(lambda variant: rehearsal, progress).perform(request))
     sys.stdout = stdout
     progress[:] = bytes(wire.PROGRESS_BYTES)
