@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from grader.stats.formulas import Formula, column_names, model_formula
-from grader.stats.inputs import Floats, StatsError, numbers, table_of
+from grader.stats.inputs import Floats, StatsError, as_list, numbers, table_of
 from grader.stats.variables import Scope
 
 MAX_COEFFICIENTS = 2000
@@ -101,9 +101,10 @@ def build(text: str, data: Any, *, binary: bool = False) -> Design:
     missing = np.isnan(outcome)
     for variable in variables.values():
         missing |= variable.missing
-    if missing.all():
+    dropped = int(np.count_nonzero(missing))
+    if dropped == len(outcome):
         raise StatsError("There are no rows to fit. The data are empty, or every row is missing one of the variables.")
-    if dropped := int(missing.sum()):
+    if dropped:
         outcome, rows = outcome[~missing], rows[~missing]
         variables = {name: variable.rows(~missing) for name, variable in variables.items()}
     variables = {name: _without_empty_groups(variable, name) for name, variable in variables.items()}
@@ -160,13 +161,15 @@ def variable_of(values: Any, name: str) -> Variable:
         floats = numbers(array, name)
         return Variable(floats, np.isnan(floats))
     codes, levels = pd.factorize(array)
-    return _sorted_groups(codes, np.asarray(levels).tolist())
+    return _sorted_groups(codes, as_list(levels))
 
 
 def _sorted_groups(codes: NDArray[Any], levels: list[Any]) -> Variable:
     order = sorted(range(len(levels)), key=lambda code: str(levels[code]))
     # The extra place at the end keeps the code for a missing value, -1.
-    return Variable(np.array([*np.argsort(order), -1])[codes], codes < 0, [levels[code] for code in order])
+    places = np.full(len(levels) + 1, -1)
+    places[order] = range(len(levels))
+    return Variable(places[codes], codes < 0, [levels[code] for code in order])
 
 
 def _without_empty_groups(variable: Variable, name: str) -> Variable:
@@ -176,7 +179,9 @@ def _without_empty_groups(variable: Variable, name: str) -> Variable:
     levels = list(compress(variable.levels, used))
     if len(levels) < 2:
         raise StatsError(f"`{name}` has only one group in these rows, so there are no groups to compare.")
-    return variable if used.all() else Variable((used.cumsum() - 1)[variable.values], variable.missing, levels)
+    if len(levels) == len(used):
+        return variable
+    return Variable((used.cumsum() - 1)[variable.values], variable.missing, levels)
 
 
 def _coded_like(fitted: Variable, values: Any, name: str) -> Variable:

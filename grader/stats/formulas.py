@@ -7,10 +7,9 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from grader.stats.inputs import StatsError
+from grader.stats.inputs import StatsError, as_list
 
 _QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 _R_SPELLINGS = {"^": "**", "as.factor": "factor", "TRUE": "True", "FALSE": "False", "NULL": "1"}
@@ -98,7 +97,7 @@ def expression(text: str, columns: tuple[str, ...]) -> Expression:
 
 
 def column_names(data: pd.DataFrame | None) -> tuple[str, ...]:
-    return () if data is None else tuple(name for name in np.asarray(data.columns) if isinstance(name, str))
+    return () if data is None else tuple(name for name in as_list(data.columns.values) if isinstance(name, str))
 
 
 def _respell(text: str, columns: tuple[str, ...]) -> str:

@@ -46,7 +46,7 @@ def numbers(values: Any, name: str) -> Floats:
         raise StatsError(f"`{name}` must hold numbers, but it holds something else, such as words or dates.") from None
     if floats.ndim > 1 and floats.size != len(floats):
         raise StatsError(f"`{name}` is a whole table. Pick one column of it.")
-    if np.isinf(floats).any():
+    if np.count_nonzero(np.isinf(floats)):
         raise StatsError(f"`{name}` holds an infinite value. Look for a division by 0 or the log of 0.")
     return floats.reshape(-1)
 
@@ -109,6 +109,12 @@ def table_of(data: Any) -> pd.DataFrame | None:
         return pd.DataFrame([data] if all(map(pd.api.types.is_scalar, data.values())) else data)
     except ValueError:
         raise StatsError("The columns of `data` must all have the same number of values.") from None
+
+
+def as_list(array: Any) -> list[Any]:
+    """pandas is slow to list text that Arrow holds, which would show in a simulation."""
+    held_by_arrow = getattr(array.dtype, "storage", None) == "pyarrow"
+    return list(array.__arrow_array__().to_pylist() if held_by_arrow else array.tolist())
 
 
 def count(value: Any, name: str) -> int:
