@@ -5,12 +5,13 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 from grader.errors import ExerciseError
+from grader.exercise.analysis import parse_or_nothing
 from grader.exercise.spec import Code
 
 ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "mistake")
@@ -18,7 +19,10 @@ _PYTHON = ("python", "py", "python3")
 _FRONT_MATTER = re.compile(r"\A\s*?---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _FENCE_LINE = re.compile(rf"^([ \t>]*(?:```+|~~~+) ?python +(?:{'|'.join(ROLES)})\b)(.*)", re.MULTILINE | re.IGNORECASE)
 _BACKTICK = "\ue000"
-_OPTION_LINE = re.compile(r"\A\s*#\|(.*)\n?")
+_OPTION_LINES = re.compile(r"\A(?:\s*# ?\|.*\n?)+")  # Formatters add the space.
+_ONE_OPTION = re.compile(r"(expect|id|points|rtol|atol|hint)\s*[=:]\s*((?!.* (?:expect|id|points|rtol|atol)=).*)")
+_FLAGS = ("manual", "hidden")
+_MAGIC = re.compile(r"^(?:%[a-z]|!\w).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def markdown_blocks(path: Path, text: str) -> Iterator[Block]:
 
 
 def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
-    """A role is a tag. Options are tags too, or stand on a first line that starts with `#|`."""
+    """A role is a tag. Options are tags too, or stand on first lines that start with `#|`."""
     import nbformat
 
     try:
@@ -76,15 +80,22 @@ def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
         yield Block("settings", Code(json.dumps(stored)))
     for number, (kind, source, tags, cell) in enumerate(cells, 1):
         code = Code(source, 1, number)
-        words = [word for tag in tags for word in _tag_words(tag)]
-        if options := _OPTION_LINE.match(source):
-            words += _split(path, code.place(), options[1])
+        words = [word for tag in tags for word in _words(path, code.place(), tag)]
+        if options := _OPTION_LINES.match(source):
+            lines = (line.partition("|")[2] for line in options[0].splitlines())
+            words += [word for line in lines for word in _words(path, code.place(), line)]
             code = Code(source[options.end() :], options[0].count("\n") + 1, number)
+        for word in words:  # A misspelt role would put its cell in the next prompt, for students to read.
+            close = difflib.get_close_matches(word.lower(), ROLES + _FLAGS, 1, 0.85)
+            if close and close[0] != word.lower():
+                raise ExerciseError(path, code.place(), f"{word!r} is not a tag of ours. Did you mean {close[0]}?")
         roles = [word.lower() for word in words if word.lower() in ROLES]
         if len(set(roles)) > 1:
             raise ExerciseError(path, code.place(), f"a cell has one role, not {' and '.join(roles)}")
         if roles:
-            known = [word for word in words if "=" in word or word in ("manual", "hidden")]
+            known = [word if "=" in word else word.lower() for word in words if "=" in word or word.lower() in _FLAGS]
+            if roles[0].lower() != "starter" and kind == "code" and not parse_or_nothing(code.source).body:
+                code = replace(code, source=_MAGIC.sub("", code.source))  # Such as `%matplotlib inline`.
             yield _block(path, code.place(), roles[0], known + ["manual"] * (kind == "markdown"), code)
         elif kind == "code":
             yield Block("prose", Code(f"````python\n{source}\n````" if source.strip() else ""))
@@ -95,16 +106,14 @@ def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
             yield Block("prose", Code(_with_attachments(source, cell.get("attachments") or {})))
 
 
-def _tag_words(tag: str) -> list[str]:
-    """`hint=...` may hold spaces without quotes, and one tag may hold a whole fence's words."""
-    if re.match(r"\w+=", tag):
-        name, _, value = tag.partition("=")
-        return [f"{name}={value[1:-1] if value[:1] in (chr(34), chr(39)) and value[-1] == value[0] else value}"]
-    return (
-        re.findall(r"\w+=\S+|\S+", tag)
-        if '"' not in tag
-        else [w.replace('"', "") for w in re.findall(r'\w+="[^"]*"|\S+', tag)]
-    )
+def _words(path: Path, place: int | str, text: str) -> list[str]:
+    """A tag or a `#|` line holds a fence's words, or one option, whose value then needs no quotes."""
+    if not (option := _ONE_OPTION.fullmatch(text.strip())):
+        return _split(path, place, text) if "=" in text else text.split()
+    name, value = option.groups()
+    value = value[1:-1] if value[:1] in ('"', "'") and value[-1] == value[0] else value
+    # Jupyter allows no comma in a tag.
+    return [f"{name}={','.join(value.replace(',', ' ').split()) if name == 'expect' else value}"]
 
 
 def _with_attachments(source: str, attachments: dict[str, dict[str, str]]) -> str:
@@ -130,7 +139,10 @@ def _without_spaces(match: re.Match[str]) -> str:
 def _block(path: Path, place: int | str, role: str, words: list[str], code: Code) -> Block:
     if role.lower() not in ROLES:
         raise ExerciseError(path, place, f"{role!r} is not a role. {suggest(role, ROLES)}")
-    return Block(role.lower(), code, {name: value for name, _, value in (word.partition("=") for word in words)})
+    options: dict[str, str] = {}
+    for name, _, value in (word.partition("=") for word in words):
+        options[name] = f"{options[name]},{value}" if name == "expect" and name in options else value
+    return Block(role.lower(), code, options)
 
 
 def suggest(word: str, known: tuple[str, ...]) -> str:

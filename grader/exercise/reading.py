@@ -15,7 +15,8 @@ from grader.exercise.spec import Code, Exercise, Question, Twins
 
 _MAX_BYTES = 50 << 20
 _HAS_SOLUTION = re.compile(
-    rb"(?:```|~~~) ?\w+ +(?:solution|setup|starter)\b|\"tags\":\s*\[[^\]]*\"solution\b|#\|.*\bsolution\b"
+    rb"(?:```|~~~) ?\w+ +(?:solution|setup|starter)\b|\"tags\":\s*\[[^\]]*\"solution\b|# ?\|.*\bsolution\b",
+    re.IGNORECASE,
 )
 
 

@@ -10,6 +10,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
 
 import grader
+from grader.errors import ExerciseError
 from grader.exercise import find_exercises, read_exercise
 from grader.resources import COURSE
 from tests.release.handouts import cell, release
@@ -73,8 +74,17 @@ def test_the_course_as_notebooks(path, tmp_path):
 @pytest.mark.parametrize(
     ("line", "tags"),
     [
+        ("", ["id=mass", "Solution", "hide-input", "expect=n m", "points=2"]),
+        ("", ["solution expect=n expect=m points=2 id=mass"]),
+        ("", ["solution", "expect=n m", "points=2", "id=mass"]),
+        ("", ["solution", "expect=n", "expect=m", "points=2", "id=mass"]),
+        ("", ["solution", "expect=n m", "points = 2", "id=mass"]),
+        ("", ["solution", "expect=n m", "points:2", "id: mass"]),
         ("#| expect=n,m points=2 id=mass\n", ["solution"]),
         ("#| solution expect=n, m points=2 id=mass\n", []),
+        ("#| solution\n#| expect=n,m\n#| points=2 id=mass\n", []),
+        ("#| expect: n, m\n#| points: 2\n#| id: mass\n", ["solution"]),
+        ("# | solution expect=n,m points=2 id=mass\n", []),
     ],
 )
 def test_a_solution_s_options(tmp_path, twin, line, tags):
@@ -105,6 +115,17 @@ def test_hints_and_settings(tmp_path, twin, line, tags, settings):
     solution = tagged(f"#| expect=n,m points=2 id=mass\n{SOLUTION}", "solution")
     path = write(tmp_path, *opening, solution, tagged(line + MISTAKE, *tags), **stored)
     assert meaning(read_exercise(path)) == twin
+
+
+@pytest.mark.parametrize("slip", [tagged("2", "soluton"), tagged("#| soluton\n2"), tagged("2", "solution", "hiden")])
+def test_a_misspelt_tag_is_an_error_and_never_part_of_a_prompt(tmp_path, slip):
+    with pytest.raises(ExerciseError, match="cell 1"):
+        read_exercise(write(tmp_path, slip, tagged("3", "solution")))
+
+
+def test_a_setup_cell_may_hold_magics(tmp_path):
+    path = write(tmp_path, tagged("%matplotlib inline\nx = 2", "setup"), tagged("x + 1", "solution"))
+    assert "x = 2" in read_exercise(path).setup[0].source
 
 
 def test_its_release_has_its_attachments_and_none_of_its_outputs_or_metadata(tmp_path, sandbox):
