@@ -32,6 +32,7 @@ class Stage(Struct, frozen=True):
     setup: tuple[str, ...] = ()
     twin_setup: tuple[str, ...] = ()
     ready: tuple[Variant, ...] = (Variant(),)  # Made once, before forking.
+    writes_twins: bool = True  # As files, which is slow for a large table.
     memory: int = 1024
     secret_file: str | None = None  # The exercise: it and its folder must stay unreadable.
     version: str = ""  # Changes when a dataset's file does.
@@ -56,7 +57,8 @@ class Plan(Struct, frozen=True, array_like=True):
     probes: tuple[Probe, ...] = ()
     output: bool = False
     source: bool = False  # The code without comments, and its imports.
-    display: bool = False  # Tables and pictures, for a person to look at.
+    display: bool = False  # Text and tables, for a person to look at.
+    pictures: tuple[int, ...] = ()  # The cells whose figures to draw.
     max_cells: int = 20_000  # Only the shape of a larger value is recorded.
 
 

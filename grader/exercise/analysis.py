@@ -45,15 +45,35 @@ def names_changed(tree: ast.AST) -> set[str]:
     return names
 
 
-def needed_for(names: Iterable[str], parts: list[ast.stmt] | list[ast.Module]) -> list[bool]:
-    """For each part, whether the final values of `names` can depend on it."""
-    wanted, needed = set(names), []
-    for part in reversed(parts):
-        changed = names_changed(part)
+def needed_for(names: Iterable[str], statements: list[ast.stmt], modules: Iterable[str] = ()) -> list[bool]:
+    """For each statement, whether the final values of `names` can depend on it. Calls do not change `modules`."""
+    wanted, inert, needed = set(names), set(modules), []
+    for statement in reversed(statements):
+        changed = names_bound(statement) | (names_changed(statement) - inert)
         needed.append("*" in changed or not wanted.isdisjoint(changed))
         if needed[-1]:
-            wanted |= names_read(part)
+            wanted = _wanted_before(statement, wanted)
     return needed[::-1]
+
+
+def earlier_cells_needed(earlier: list[str], code: str, names: Iterable[str], setup: str) -> list[bool]:
+    """For each earlier cell, whether `code`, or the variables `names` after it, can depend on it."""
+    cells, own = [ast.parse(source).body for source in earlier], parse_or_nothing(code).body
+    everything = [*ast.parse(setup).body, *(statement for cell in cells for statement in cell)]
+    modules = {name for each in everything if isinstance(each, ast.Import) for name in names_bound(each)}
+    wanted = set(names)
+    for statement in reversed(own):
+        wanted = _wanted_before(statement, wanted)
+    # A function may read a variable that is assigned after it is defined.
+    wanted.update(*(names_read(each) for each in everything + own if isinstance(each, ast.FunctionDef)))
+    flags = iter(needed_for(wanted, [statement for cell in cells for statement in cell], modules))
+    return [any([next(flags) for _ in cell]) for cell in cells]  # noqa: C419 (each flag must be taken)
+
+
+def _wanted_before(statement: ast.stmt, wanted: set[str]) -> set[str]:
+    replaced = map(names_bound, statement.targets) if isinstance(statement, ast.Assign) else ()
+    updated = (names_bound(node.target) for node in ast.walk(statement) if isinstance(node, ast.AugAssign))
+    return wanted.difference(*replaced).union(names_read(statement), *updated)
 
 
 def asks_for_order(solution: str, name: str | None) -> bool:

@@ -80,7 +80,10 @@ def find_exercises(folder: Path) -> list[Path]:
 
 def is_exercise(path: Path) -> bool:
     is_candidate = path.suffix.lower() in (".md", ".ipynb") and path.stem.lower() != "readme" and path.is_file()
-    return is_candidate and _HAS_SOLUTION.search(path.read_bytes()) is not None
+    try:
+        return is_candidate and _HAS_SOLUTION.search(path.read_bytes()) is not None
+    except OSError:  # Reading it as an exercise then names the cause, and the others are still found.
+        return True
 
 
 def _order(path: Path) -> float:

@@ -1,6 +1,7 @@
 """An exercise as the sandbox needs it: its stage, its plan, and the runs of a program on it."""
 
 import hashlib
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -19,6 +20,8 @@ from grader.sandbox import Sandbox
 from grader.sandbox.imports import slow_imports
 from grader.sandbox.session import Death, Session
 
+_LARGE_DATA = 1 << 20
+_READS_FILES = re.compile(r"read|open|load|genfromtxt|glob|listdir|Path|\.(?:csv|tsv|xlsx|parquet)")
 _MAX_DEATHS = 12  # After this many in one run, the cells that are left are not run.
 
 
@@ -60,6 +63,12 @@ class Bench:
         digest = hashlib.sha256(f"{self.exercise.id}\0{student}".encode(errors="replace")).digest()
         return replace(self, personal=int.from_bytes(digest[:6]))
 
+    def session(self, source: str) -> Session:
+        stage = self.stage
+        if not stage.writes_twins and _READS_FILES.search(source):
+            stage = msgspec.structs.replace(stage, writes_twins=True)
+        return self.sandbox.session(stage, self.imports | slow_imports(source))
+
     def probe_name(self, subject: spec.Subject, question: str) -> str:
         return str(self.plan.probes.index(Probe(question, subject.name, subject.call)))
 
@@ -73,11 +82,10 @@ class Runs:
         cells: tuple[Source, ...],
         plan: Plan,
         substitute: Callable[[Mode], tuple[Substitution, ...]] = lambda mode: (),
-        session: Session | None = None,
     ) -> None:
         self.bench, self.cells, self.plan, self._substitute = bench, cells, plan, substitute
         self.source = "\n".join(cell.text for cell in cells)
-        self._session = session
+        self._session: Session | None = None
         self._is_held = False
         self._traces: dict[Mode, Trace] = {}
         self._deaths: dict[int, Death] = {}  # Of the plain run, by cell. Other runs stop at the same places.
@@ -102,7 +110,7 @@ class Runs:
 
     def _run(self, mode: Mode) -> Trace:
         bench = self.bench
-        self._session = self._session or bench.sandbox.session(bench.stage, bench.imports | slow_imports(self.source))
+        self._session = self._session or bench.session(self.source)
         starters = (line for question in bench.exercise.questions for line in code_lines(question.starter))
         run = Run(
             self.cells,
@@ -173,6 +181,7 @@ def _twin_kinds(exercise: Exercise) -> tuple[TwinKind, ...]:
 def _stage(exercise: Exercise, twins: tuple[TwinKind, ...]) -> Stage:
     own = exercise.twins.datasets
     files = [path.stat() for path in (*(data.path for data in exercise.datasets.values()), *own.values())]
+    size = sum(file.st_size for file in files)
     return Stage(
         datasets=tuple(
             DataFile(name, data.file_name, str(data.path), str(own[name]) if name in own else None)
@@ -181,10 +190,11 @@ def _stage(exercise: Exercise, twins: tuple[TwinKind, ...]) -> Stage:
         setup=tuple(code.source for code in exercise.setup),
         twin_setup=tuple(code.source for code in exercise.twins.code),
         ready=(Variant(), *(Variant(twin=kind) for kind in twins[:1])),
+        writes_twins=size < _LARGE_DATA or any(_READS_FILES.search(code.source) for code in exercise.setup),
         memory=exercise.memory,
         secret_file=str(exercise.path.resolve()),
         version=repr([(file.st_mtime_ns, file.st_size) for file in files]),
-        data_bytes=min(8 * sum(file.st_size for file in files), 32 * MAX_FOLDER_BYTES),
+        data_bytes=min(8 * size, 32 * MAX_FOLDER_BYTES),
     )
 
 

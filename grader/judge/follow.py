@@ -1,8 +1,10 @@
 """Runs the solution's later steps on a student's own earlier values, in a process that holds none of their code."""
 
+from typing import NamedTuple
+
 from grader.compare.problem import problem
 from grader.evidence import values as v
-from grader.evidence.requests import Substitution
+from grader.evidence.requests import Source, Substitution
 from grader.judge.attempt import Attempt
 from grader.judge.bench import Mode, Runs
 from grader.judge.matching import match
@@ -10,49 +12,66 @@ from grader.judge.outcome import Held, Outcome
 from grader.judge.target import Target
 from grader.judge.twins import came_from_the_data
 
+_SEEDS_TO_DETECT = (1, 2)
+
+
+class _Earlier(NamedTuple):
+    attempt: Attempt
+    held: Held
+    is_right: bool
+
 
 class Follower:
-    """Remembers one submission's wrong and simulated variables, question by question."""
+    """Remembers one submission's named variables, question by question."""
 
     def __init__(self) -> None:
-        self._wrong: list[tuple[Attempt, Held]] = []
-        self._drawn: list[tuple[Attempt, Held]] = []
+        self._earlier: list[_Earlier] = []
         self._programs: dict[tuple[int, ...], Runs] = {}
 
-    def remember(self, attempt: Attempt, outcome: Outcome) -> None:
-        if outcome.wrong and outcome.diagnosis == "wrong-value" and _is_variable(outcome.wrong):
-            self._wrong.append((attempt, outcome.wrong))
-        self._drawn += [(attempt, held) for held in outcome.drawn if _is_variable(held)]
+    def remember(self, attempt: Attempt, outcome: Outcome, right: Held | None) -> None:
+        held = right or (outcome.wrong if outcome.diagnosis == "wrong-value" else None)
+        if held and _is_variable(held):
+            self._earlier.append(_Earlier(attempt, held, right is not None))
 
     def carry(self, attempt: Attempt, target: Target) -> Outcome | None:
         """A pass, if the value is right given an earlier wrong one that came from the data."""
-        earlier = [pair for pair in _before(self._wrong, target) if came_from_the_data(*pair)]
-        followed = self._followed(attempt, target, earlier + _before(self._drawn, target)) if earlier else None
-        if followed is None:
+        before = self._before(attempt, target)
+        wrong = [each for each in before if not each.is_right and came_from_the_data(each.attempt, each.held)]
+        followed = self._followed(attempt, target, wrong + _simulated(before)) if wrong else None
+        if followed is None or target.is_same(followed.value, target.value):
             return None
         outcome, held = match(attempt, followed, simulate=False)
-        if (
-            held is None or outcome.flags
-        ):  # On the twin it parts from the earlier value, so it was not computed from it.
+        if held is None or outcome.flags:  # It parts from the earlier value on the twin, so it did not come from it.
             return None
         return Outcome(
-            problems=(problem("checks.carried", subject=target.subject, earlier=earlier[-1][1].target.subject.name),)
+            problems=(problem("checks.carried", subject=target.subject, earlier=wrong[-1].held.target.subject.name),)
         )
 
     def after_simulation(self, attempt: Attempt, target: Target) -> tuple[Outcome, Held | None] | None:
         """What is computed from the student's own simulation has one right value, unless it draws more numbers."""
-        drawn = _before(self._drawn, target)
-        followed = self._followed(attempt, target, drawn) if drawn else None
-        if followed is None or not followed.is_same(followed.on(Mode(seed=1)), followed.value):
-            return None
-        return match(attempt, followed, simulate=False)
+        simulated = _simulated(self._before(attempt, target))
+        followed = self._followed(attempt, target, simulated) if simulated else None
+        if followed and all(
+            followed.is_same(followed.on(Mode(seed=seed)), followed.value) for seed in _SEEDS_TO_DETECT
+        ):
+            followed.is_random = False
+            return match(attempt, followed, simulate=False)
+        return None
 
-    def _followed(self, attempt: Attempt, target: Target, own: list[tuple[Attempt, Held]]) -> Target | None:
-        """The target as it would be, had the solution reached these values. None when they have no bearing on it."""
+    def _before(self, attempt: Attempt, target: Target) -> list[_Earlier]:
+        """Those that the solution assigns on its way to the target."""
+        if not self._earlier or target.found is None:
+            return []
+        cells, step = _cells(attempt, target), target.found.seen.step
+        assigned = ((each, each.held.target.found.seen.step) for each in self._earlier if each.held.target.found)
+        return [each for each, when in assigned if when < step and cells[when[0]].text]
+
+    def _followed(self, attempt: Attempt, target: Target, own: list[_Earlier]) -> Target | None:
+        """The target as it would be, had the solution reached these values."""
 
         def substitute(mode: Mode) -> tuple[Substitution, ...]:
             found = []
-            for earlier, held in own:
+            for earlier, held, _ in own:
                 assert held.target.found
                 value = earlier.counterpart(
                     held.target.subject, held.candidate, held.mode._replace(twin=mode.twin), None
@@ -61,22 +80,27 @@ class Follower:
             return tuple(found)
 
         runs = target.solution.runs
-        key = (id(runs), target.solution.cell, *(id(held) for _, held in own))
+        key = (id(runs), target.solution.cell, *map(id, own))
         if key not in self._programs:
-            self._programs[key] = Runs(runs.bench, runs.cells[: target.solution.cell + 1], runs.plan, substitute)
+            self._programs[key] = Runs(runs.bench, _cells(attempt, target), runs.plan, substitute)
         followed = Target(
             target.rule, attempt.reference.solution_in(self._programs[key], target.question), target.question
         )
-        return followed if followed.found and not target.is_same(followed.value, target.value) else None
+        return followed if followed.found else None
+
+
+def _cells(attempt: Attempt, target: Target) -> tuple[Source, ...]:
+    solution = target.solution
+    if target.subject.solution is not None:
+        return solution.runs.cells
+    return (*attempt.reference.needed_cells(target.question), solution.runs.cells[solution.cell])
+
+
+def _simulated(earlier: list[_Earlier]) -> list[_Earlier]:
+    return [each for each in earlier if each.is_right and each.held.target.is_random]
 
 
 def _is_variable(held: Held) -> bool:
     subject, found = held.target.subject, held.target.found
     is_whole = subject.kind == "object" and not subject.path and subject.solution is None
     return is_whole and found is not None and not isinstance(held.candidate.value, v.Opaque | v.Function | v.Nothing)
-
-
-def _before(own: list[tuple[Attempt, Held]], target: Target) -> list[tuple[Attempt, Held]]:
-    """Those that the solution assigns before it reaches the target."""
-    step = target.found.seen.step if target.found else (-1, 0)
-    return [pair for pair in own if pair[1].target.found and pair[1].target.found.seen.step < step]

@@ -67,7 +67,9 @@ class Grader:
         if excess := _excess(submission):
             return RunResult((), self.wording.say("checks.unreadable", cause=excess))
         cells = _sources(submission)
-        evidence = self._displayed(self._bench.for_student(student), cells)
+        evidence = _displayed(
+            self._bench.for_student(student), cells, Plan(display=True, pictures=tuple(range(len(cells))))
+        )
         numbers = {index: cell.number for index, cell in enumerate(submission.cells)}
         outputs = tuple(
             Output(each.kind, each.text or _base64(each.png), each.rows, numbers.get(each.cell))
@@ -125,8 +127,9 @@ class Grader:
             for question in reference.questions:
                 attempt = Attempt(reference, question, runs)
                 verdicts[question.id] = (attempt, examiner.examine(attempt, follower, hidden))
-        has_plots = any(verdict.explanation.is_plot for _, verdict in verdicts.values())
-        pictures = self._displayed(reference.bench, cells) if has_plots else Evidence()
+        told = [verdict.explanation for _, verdict in verdicts.values()]
+        drawn = tuple(each.site[0] for each in told if each.is_plot and each.site)
+        pictures = _displayed(reference.bench, cells[: max(drawn) + 1], Plan(pictures=drawn)) if drawn else Evidence()
         questions = tuple(
             self._written(q, submission) if q.manual else self._result(submission, *verdicts[q.id], pictures)
             for q in self.exercise.questions
@@ -180,9 +183,10 @@ class Grader:
         message, response = self.wording.say("checks.manual"), submission.written.get(question.id, "")
         return QuestionResult(question.id, "ungraded", None, question.points, "manual", message, response=response)
 
-    def _displayed(self, bench: Bench, cells: tuple[Source, ...]) -> Evidence:
-        """A run in a fresh process that is told nothing of the checks, so that all it shows may be shown."""
-        return _after_setup(Runs(bench, cells, Plan(display=True))[PLAIN].evidence)
+
+def _displayed(bench: Bench, cells: tuple[Source, ...], plan: Plan) -> Evidence:
+    """A run in a fresh process that is told nothing of the checks, so that all it shows may be shown."""
+    return _after_setup(Runs(bench, cells, plan)[PLAIN].evidence)
 
 
 def _sources(submission: Submission) -> tuple[Source, ...]:

@@ -40,7 +40,7 @@ def match(attempt: Attempt, target: Target, simulate: bool = True) -> tuple[Outc
         if (drawn := find_simulated(attempt, target, mode.unrounded)) is not None:
             held = Held(target, drawn, mode)
             if mode is PLAIN or _keeps_two_digits(attempt, held, standard):
-                return Outcome(drawn=(held,)), held
+                return PASSED, held
     return _explain_miss(attempt, target, standard), None
 
 

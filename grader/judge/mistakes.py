@@ -49,7 +49,7 @@ class Mistakes:
     def variations(self, question: Question) -> list[tuple[Variation, Solution]]:
         if question.id not in self._variations:
             reference = self._reference
-            cells = reference.cells_ending_in(question, question.solution.source, sliced=True)
+            cells = (*reference.needed_cells(question), reference.cells[reference.cell_of(question)])
             is_slow = any(DRAWS.search(cell.text) for cell in cells) or reference.bench.plan.max_cells > 1 << 18
             found = vary([question.solution.source, *(code.source for code in question.accepts)], question.starter)
             self._variations[question.id] = [

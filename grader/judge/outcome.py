@@ -25,7 +25,6 @@ class Outcome:
     advice: str | None = None  # The author's own message, which follows the problems.
     site: Site | None = None
     wrong: Held | None = None
-    drawn: tuple[Held, ...] = ()  # Right values that differ from the solution's, as simulations do.
     flags: tuple[str, ...] = ()
 
     @property

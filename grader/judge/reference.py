@@ -41,6 +41,7 @@ class Reference:
         self.questions = [question for question in bench.exercise.questions if not question.manual]
         self.cells = tuple(Source(question.solution.source, question.id) for question in self.questions)
         self.bench = bench
+        self._needed: dict[str, tuple[Source, ...]] = {}
         self._run_solution()
         while (size := self._largest_unrecorded()) and self.bench.plan.max_cells < _MOST_CELLS:
             cells = min(1 << (4 * size).bit_length(), _MOST_CELLS)
@@ -62,24 +63,28 @@ class Reference:
     def cell_of(self, question: Question) -> int:
         return next(cell for cell, source in enumerate(self.cells) if source.question == question.id)
 
-    def cells_ending_in(self, question: Question, code: str, sliced: bool = False) -> tuple[Source, ...]:
-        """The earlier solutions and then `code`. When `sliced`, those that it cannot depend on are left blank."""
-        earlier = self.cells[: self.cell_of(question)]
-        if sliced and not self.bench.plan.probes:
-            wanted = analysis.names_read(analysis.parse_or_nothing(code)) | set(_objects(question))
-            needed = analysis.needed_for(wanted, [ast.parse(cell.text) for cell in earlier])
+    def needed_cells(self, question: Question) -> tuple[Source, ...]:
+        """The earlier solutions, with those left blank that the question's answers cannot depend on."""
+        if question.id not in self._needed:
+            earlier = self.cells[: self.cell_of(question)]
+            probed = [probe.code for probe in self.bench.plan.probes if probe.question == question.id]
+            wanted = {*_objects(question), *(name for code in probed for name in analysis.names_read(ast.parse(code)))}
+            sources, setup = [cell.text for cell in earlier], "\n".join(self.bench.stage.setup)
+            codes = [code.source for code in (question.solution, *question.accepts)]
+            needs = zip(*(analysis.earlier_cells_needed(sources, code, wanted, setup) for code in codes), strict=True)
             kept = tuple(
-                cell if keep else Source("", cell.question) for cell, keep in zip(earlier, needed, strict=True)
+                cell if any(need) else Source("", cell.question) for cell, need in zip(earlier, needs, strict=True)
             )
-            if not DRAWS.search(
-                "".join(cell.text for cell in kept) + code
-            ):  # Which numbers it draws depends on them all.
-                earlier = kept
-        return (*earlier, Source(code, question.id))
+            # Which random numbers it draws depends on all that were drawn before.
+            draws = DRAWS.search("".join([*codes, *(cell.text for cell in kept)])) or DRAWS.search(setup)
+            self._needed[question.id] = earlier if draws else kept
+        return self._needed[question.id]
 
     def program(self, question: Question, code: str, sliced: bool = False) -> Runs:
+        """The earlier solutions, or only those that are needed, and then `code`."""
+        earlier = self.needed_cells(question) if sliced else self.cells[: self.cell_of(question)]
         plan = msgspec.structs.replace(self.bench.plan, snapshots="cell")
-        return Runs(self.bench, self.cells_ending_in(question, code, sliced), plan)
+        return Runs(self.bench, (*earlier, Source(code, question.id)), plan)
 
     def targets(self, question: Question, rule: Equal) -> list[Target]:
         """One, except for an answer that is several plots, or a plot and a value."""

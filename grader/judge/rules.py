@@ -69,9 +69,9 @@ class Judge:
     def _equal(self, target: Target) -> Outcome:
         attempt, follower = self._attempt, self._follower
         outcome, held = match(attempt, target, simulate=False)
-        if held is None and outcome.diagnosis == "wrong-value":
+        if held is None and outcome.diagnosis == "wrong-value" and target.is_random:
             settled = follower.after_simulation(attempt, target) if follower else None
-            outcome, held = settled or (match(attempt, target) if target.is_random else (outcome, None))
+            outcome, held = settled or match(attempt, target)
         if held is None and target.subject.kind == "shown" and self._shows_own_value(target):
             return PASSED
         if held is None and follower and outcome.diagnosis == "wrong-value":
@@ -79,7 +79,7 @@ class Judge:
         elif held and self._mistakes and target.subject.kind == "answer":
             outcome = self._mistakes.last_word(attempt, held) or outcome
         if follower:
-            follower.remember(attempt, outcome)
+            follower.remember(attempt, outcome, held)
         return outcome
 
     def _shows_own_value(self, target: Target) -> bool:

@@ -29,10 +29,10 @@ def launch(mode: str, arrow: bool, *arguments: str, **options: Any) -> "subproce
     ]
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options}
     # A session of its own keeps Ctrl-C from reaching it before the grader has tidied up.
-    return subprocess.Popen(command, env=_environment(), start_new_session=True, **options)
+    return subprocess.Popen(command, env=worker_environment(), start_new_session=True, **options)
 
 
-def _environment() -> dict[str, str]:
+def worker_environment() -> dict[str, str]:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (never raises)
     return {
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},

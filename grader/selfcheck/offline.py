@@ -58,7 +58,7 @@ class _NotFollowing(Follower):
     def carry(self, attempt: Attempt, target: Target) -> Outcome | None:
         return None
 
-    def remember(self, attempt: Attempt, outcome: Outcome) -> None:
+    def remember(self, attempt: Attempt, outcome: Outcome, right: Held | None) -> None:
         pass
 
 

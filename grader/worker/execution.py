@@ -41,7 +41,7 @@ class Execution:
         self._failures: list[Failure] = []
         self._skipped: list[str] = []
         self._ordinal = 0
-        self._plots = Watcher(self._note_plot, self._note_image if self._plan.display else None)
+        self._plots = Watcher(self._note_plot)
         self._capture = functools.partial(capture, max_cells=self._plan.max_cells, record_plot=self._plots.record)
         self._screen = Screen(self._plan, self._capture, self._plots.show)
         self._chance = chance.Chance(run.seed)
@@ -99,6 +99,7 @@ class Execution:
     def _run_cell(self, number: int) -> None:
         cell, cut = self._run.cells[number], self._cuts.get(number)
         self._step, self._site, self._screen.cell = (number, 0), (number, 1, 0), number
+        self._plots.on_image = self._screen.add_figure if number in self._plan.pictures else None
         self._mark(self._step)
         statements = self._compile(number) if cut != 0 else []
         for index, statement in enumerate(statements):
@@ -213,6 +214,3 @@ class Execution:
     def _note_plot(self, plot: v.Value) -> None:
         self._ordinal += 1
         self._note("plot", "", self._site, plot, self._ordinal)
-
-    def _note_image(self, png: bytes) -> None:
-        self._screen.add_figure(png)

@@ -91,7 +91,7 @@ class Worlds:
             if variant.twin == "authored" and data.twin_path:
                 frames[data.variable] = self._authored[data.variable].frame
                 files[data.file_name] = self._contents[data.twin_path]
-            else:
+            elif self._stage.writes_twins or not variant.twin:
                 is_original = frames[data.variable] is table.frame
                 files[data.file_name] = (
                     self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])

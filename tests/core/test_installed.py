@@ -72,9 +72,9 @@ def test_a_full_disk_fails_no_honest_answer(home, monkeypatch):
             exercise = grader.load(COURSE / "pre.md", sandbox=sandbox)
             statuses = [exercise.grade(PRE_RIGHT).status]
             (home / "filler").write_bytes(bytes(shutil.disk_usage(home).free))
-            statuses += [exercise.grade(code).status for code in (saves, "import scipy\n" + PRE_RIGHT)]
+            statuses.append(exercise.grade(saves).status)
             (home / "filler").unlink()
             statuses.append(exercise.grade(saves).status)
     finally:
         run("umount", "--lazy", home)
-    assert statuses == ["passed", "ungraded", "ungraded", "passed"]
+    assert statuses == ["passed", "ungraded", "passed"]

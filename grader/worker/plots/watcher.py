@@ -26,7 +26,7 @@ class Watcher:
 
     def __init__(self, on_plot: Callable[[Plot], None], on_image: Callable[[bytes], None] | None = None) -> None:
         self._on_plot = on_plot
-        self._on_image = on_image
+        self.on_image = on_image
         self._muted = False
         self._reported: dict[Any, Plot] = {}  # By figure, in this cell: showing and then closing is one report.
         self._drawn: dict[int, tuple[object, Any]] = {}  # By id: a description, kept alive, and its figure.
@@ -110,9 +110,9 @@ class Watcher:
             return
         self._reported[figure] = plot
         self._on_plot(plot)
-        if self._on_image is not None and figure.axes:
+        if self.on_image is not None and figure.axes:
             with self._muting():
-                self._on_image(render(figure))
+                self.on_image(render(figure))
 
     def _show_all(self) -> None:
         try:
