@@ -48,8 +48,10 @@ def cases(exercise: Exercise) -> list[Case]:
 def _why_it_fails(grader: Grader, question: Question, code: str) -> str | None:
     """Why it fails as the question's cell in a notebook whose earlier answers are right, or None when it passes."""
     examiner = grader.examiner()
-    with examiner.reference.program(question, code) as runs:
-        told = examiner.examine(Attempt(examiner.reference, question, runs), Follower(), hidden=True).explanation
+    reference, follower = examiner.reference, Follower()
+    with reference.program(question, code) as runs:
+        for each in reference.questions[: reference.cell_of(question) + 1]:
+            told = examiner.examine(Attempt(reference, each, runs), follower, hidden=True).explanation
     return grader.wording.sentences(told.problems) if told.diagnosis else None
 
 

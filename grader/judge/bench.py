@@ -83,7 +83,7 @@ class Runs:
         plan: Plan,
         substitute: Callable[[Mode], tuple[Substitution, ...]] = lambda mode: (),
     ) -> None:
-        self.bench, self.cells, self.plan, self._substitute = bench, cells, plan, substitute
+        self.bench, self.cells, self.plan, self.substitute = bench, cells, plan, substitute
         self.source = "\n".join(cell.text for cell in cells)
         self._session: Session | None = None
         self._is_held = False
@@ -120,7 +120,7 @@ class Runs:
             mode.nudge,
             mode.seed,
             tuple(starters) if mode.seed else (),
-            self._substitute(mode),
+            self.substitute(mode),
         )
         deaths = self._deaths if mode._replace(probed=True) == PLAIN else dict(self._deaths)
         try:

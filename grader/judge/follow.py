@@ -55,6 +55,8 @@ class Follower:
             followed.is_same(followed.on(Mode(seed=seed)), followed.value) for seed in _SEEDS_TO_DETECT
         ):
             followed.is_random = False
+            if target.is_same(followed.value, target.value):  # Then the variations that are known for it apply.
+                return match(attempt, target, simulate=False)
             return match(attempt, followed, simulate=False)
         return None
 

@@ -11,9 +11,10 @@ from grader.diagnose.variations import Variation, vary
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
+from grader.evidence.requests import Substitution
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, UNROUNDED, Mode
+from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
 from grader.judge.matching import match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
@@ -121,10 +122,24 @@ class Mistakes:
     def _all_suspects(self, target: Target) -> list[_Suspect]:
         shared = target.solution is self._reference.solution(target.question, target.subject.solution)
         if not shared:
-            return list(self._arithmetic(target, arithmetic.LIKELY + arithmetic.LAST_RESORT))
+            return [
+                *self._foreseen_on_own_values(target),
+                *self._arithmetic(target, arithmetic.LIKELY + arithmetic.LAST_RESORT),
+            ]
         if id(target) not in self._suspects:
             self._suspects[id(target)] = [_unless_right(target, suspect) for suspect in self._find_suspects(target)]
         return self._suspects[id(target)]
+
+    def _foreseen_on_own_values(self, target: Target) -> Iterator[_Suspect]:
+        """For a target that follows from a student's own simulation in an earlier question."""
+        solution = target.solution
+
+        def substitute(mode: Mode) -> tuple[Substitution, ...]:
+            return tuple(each for each in solution.runs.substitute(mode) if each.step[0] < solution.cell)
+
+        for hint, mistake in self.foreseen(target.question):
+            runs = Runs(mistake.runs.bench, mistake.runs.cells, mistake.runs.plan, substitute)
+            yield _Suspect(Named(None, hint), _value_of(Attempt(self._reference, target.question, runs), target))
 
     def _find_suspects(self, target: Target) -> Iterator[_Suspect]:
         for hint, mistake in self.foreseen(target.question):

@@ -51,9 +51,11 @@ def floats(values: Any) -> Floats:
 def runs(*columns: Any) -> list[bytes]:
     """The rows that can be drawn, a run for each column; nothing if there are none."""
     table = np.array([floats(column) for column in columns])
-    table = table[:, is_usable(table).all(axis=0)]
+    if not (usable := is_usable(table)).all():
+        table = table[:, usable.all(axis=0)]
     if table.shape[1] > MAX_RUN:
-        table = table[:, np.lexsort(table[::-1])[:: -(-table.shape[1] // MAX_RUN)]]
+        sample = slice(None, None, -(-table.shape[1] // MAX_RUN))
+        table = np.sort(table)[:, sample] if len(table) == 1 else table[:, np.lexsort(table[::-1])[sample]]
     return [pack(column) for column in table] if table.size else []
 
 
