@@ -33,7 +33,7 @@ from grader.release.folder import write_release
 from grader.release.notebook import student_files
 from grader.resources import COURSE
 from grader.sandbox import Sandbox
-from grader.sandbox.launch import worker_environment
+from grader.launch import worker_environment
 from grader.sandbox.session import Session
 from grader.selfcheck.key import read_key
 from grader.selfcheck.offline import Offline

@@ -2,44 +2,22 @@
 
 import sys
 
-import typer
-
-from grader.cli.adjust import adjust, mark, override
-from grader.cli.check import check
-from grader.cli.course import course
-from grader.cli.export import export
-from grader.cli.grade import grade
-from grader.cli.release import release
-from grader.cli.serve import serve
-from grader.cli.verify import new, verify
-from grader.cli.worker import worker
 from grader.errors import GraderError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-
-@app.callback()
-def _about() -> None:
-    """Grade statistics and data science exercises."""
-
-
-app.command()(new)
-app.command()(verify)
-app.command()(check)
-app.command()(release)
-app.command()(grade)
-app.command()(adjust)
-app.command()(override)
-app.command()(mark)
-app.command()(course)
-app.add_typer(export, name="export")
-app.command()(serve)
-app.command()(worker)
+_RUN_CODE_AT_ONCE = (["check"], ["grade"], ["verify"])
 
 
 def main() -> None:
     try:
-        app()
+        started = None
+        if sys.platform == "linux" and sys.argv[1:2] in _RUN_CODE_AT_ONCE and "--help" not in sys.argv:
+            from grader.launch import start_root
+
+            started = start_root(arrow=False)  # It imports pandas while we import the rest.
+
+        from grader.cli.app import app
+
+        app(obj=started, prog_name="grader")
     except (GraderError, OSError) as error:
         print(f"grader: {error}", file=sys.stderr)
         sys.exit(2)

@@ -18,6 +18,7 @@ class Format(StrEnum):
 
 
 def check(
+    context: typer.Context,
     exercise: Annotated[Path, typer.Argument(help="The exercise's .md or .ipynb file.")],
     submission: Annotated[str, typer.Argument(help="A .py or .ipynb file, or - for standard input.")],
     format: Annotated[Format, typer.Option(help="How to write the feedback.")] = Format.text,
@@ -28,7 +29,7 @@ def check(
     from grader import load
     from grader.sandbox import Sandbox
 
-    with Sandbox(allow_unconfined=True) as sandbox:
+    with Sandbox(allow_unconfined=True, started=context.obj) as sandbox:
         grader = load(exercise, sandbox=sandbox)
 
         import msgspec

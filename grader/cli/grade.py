@@ -15,6 +15,7 @@ _FAILURES_LISTED = 20
 
 
 def grade(
+    context: typer.Context,
     exercise: Annotated[Path, typer.Argument(help="The exercise file.")],
     paths: Annotated[list[Path], typer.Argument(help="Scripts, notebooks, folders of them, or an LMS's zip.")],
     out: Annotated[Path, typer.Option(help="The folder for the results. Using it again resumes or regrades.")],
@@ -38,7 +39,7 @@ def grade(
 
     from grader.sandbox import Sandbox
 
-    with Sandbox(allow_unconfined=no_sandbox) as sandbox:  # It warms up while the rest is imported and read.
+    with Sandbox(allow_unconfined=no_sandbox, started=context.obj) as sandbox:
         from grader.batch.course import grade_class
         from grader.batch.folder import Settings
         from grader.sandbox.cores import usable_cores

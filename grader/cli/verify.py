@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from grader.sandbox import Sandbox
 
 
-def verify(paths: Annotated[list[Path], typer.Argument(help="Exercises, or folders of them.")]) -> None:
+def verify(
+    context: typer.Context, paths: Annotated[list[Path], typer.Argument(help="Exercises, or folders of them.")]
+) -> None:
     """Test exercises against their own solutions, accepted answers and mistakes. Exits with 1 if any is unsound."""
     from grader.sandbox import Sandbox
 
-    with Sandbox(allow_unconfined=True) as sandbox:
+    with Sandbox(allow_unconfined=True, started=context.obj) as sandbox:
         from concurrent.futures import ThreadPoolExecutor
 
         from grader.exercise import find_exercises

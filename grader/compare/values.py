@@ -72,8 +72,10 @@ def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
 
 
 def _same_number(actual: float, expected: float, tolerance: Tolerance) -> bool:
+    if actual == expected:
+        return True
     if isinstance(expected, int) and tolerance.keeps_integers_exact:
-        return actual == expected if isinstance(actual, int) else tolerance.for_whole_numbers().close(actual, expected)
+        return not isinstance(actual, int) and tolerance.for_whole_numbers().close(actual, expected)
     return tolerance.close(actual, expected)
 
 

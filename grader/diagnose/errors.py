@@ -38,7 +38,8 @@ _R_NAMES = {
 }  # fmt: skip
 _IMPORTS = {
     "np": "import numpy as np", "pd": "import pandas as pd", "plt": "import matplotlib.pyplot as plt",
-    "sns": "import seaborn as sns", "smf": "import statsmodels.formula.api as smf", "sm": "import statsmodels.api as sm",
+    "sns": "import seaborn as sns", "smf": "import statsmodels.formula.api as smf",
+    "sm": "import statsmodels.api as sm",
     "math": "import math", "random": "import random", "numpy": "import numpy", "pandas": "import pandas",
     "sqrt": "from numpy import sqrt", "log": "from numpy import log", "median": "from numpy import median",
     **{name: f"from grader.stats import {name}" for name in (

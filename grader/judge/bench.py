@@ -101,7 +101,8 @@ class Runs:
             self._session.close()
 
     def __getitem__(self, mode: Mode) -> Trace:
-        mode = mode if self.plan.probes else mode._replace(probed=True)
+        if not mode.probed and not self.plan.probes:
+            mode = PLAIN
         if mode not in self._traces:
             with self._lock:
                 if mode not in self._traces:

@@ -17,7 +17,7 @@ from grader.evidence.requests import Source
 from grader.evidence.restore import restore
 from grader.exercise import analysis
 from grader.exercise.spec import Question
-from grader.judge.bench import PLAIN, Bench, Runs
+from grader.judge.bench import PLAIN, Bench, Mode, Runs
 from grader.judge.solution import Solution
 from grader.judge.target import DRAWS, Target
 from grader.judge.trace import Place
@@ -104,8 +104,13 @@ class Reference:
         return self._checks[question.id]
 
     def all_targets(self, question: Question) -> list[Target]:
-        rules = (leaf for check in self.checks(question) for leaf in spec.leaves(check.rule, negated=False))
-        return [target for rule in rules if isinstance(rule, Equal) for target in self.targets(question, rule)]
+        key = (question.id, 0)
+        if key not in self._targets:
+            rules = (leaf for check in self.checks(question) for leaf in spec.leaves(check.rule, negated=False))
+            self._targets[key] = [
+                each for rule in rules if isinstance(rule, Equal) for each in self.targets(question, rule)
+            ]
+        return self._targets[key]
 
     @cached_property
     def given_values(self) -> list[v.Value]:
@@ -131,7 +136,10 @@ class Reference:
         self._checks: dict[str, list[Check]] = {}
         self._runs = Runs(self.bench, self.cells, msgspec.structs.replace(self.bench.plan, snapshots="statement"))
         try:
-            failures = self._runs[PLAIN].failures(Place("end"))
+            with self._runs as runs:
+                failures = runs[PLAIN].failures(Place("end"))
+                for kind in () if failures else self.bench.twins[:1]:  # Every right answer needs it.
+                    runs[Mode(kind)]
         except DatasetFault as error:
             raise ExerciseError(self.exercise.path, self.exercise.datasets[error.variable].place, str(error)) from None
         if failures:

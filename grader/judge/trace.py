@@ -36,6 +36,7 @@ class Trace:
         self.evidence = evidence
         self._by_kind: dict[Kind, list[Seen]] = defaultdict(list)
         self._histories: dict[str, list[Seen]] = defaultdict(list)
+        self._assigned: dict[Place, list[Candidate]] = {}
         for seen in evidence.seen:
             if seen.kind in _VARIABLE:
                 self._histories[seen.name].append(seen)
@@ -67,9 +68,11 @@ class Trace:
 
     def assigned(self, place: Place) -> list[Candidate]:
         """Every variable that the question's own code assigned, the latest last."""
-        found = [state for name in self._histories for state in self.variable(name, place)]
-        own = [state for state in found if state.seen.kind == "variable" and place.holds(state.seen.site[0])]
-        return sorted(own, key=lambda state: state.seen.site)
+        if place not in self._assigned:
+            found = [state for name in self._histories for state in self.variable(name, place)]
+            own = [state for state in found if state.seen.kind == "variable" and place.holds(state.seen.site[0])]
+            self._assigned[place] = sorted(own, key=lambda state: state.seen.site)
+        return self._assigned[place]
 
 
 def narrowed(candidates: Iterable[Candidate], path: tuple[str | int, ...]) -> list[Candidate]:

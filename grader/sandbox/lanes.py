@@ -17,7 +17,7 @@ import msgspec
 from grader.errors import SandboxError
 from grader.evidence import wire
 from grader.evidence.requests import Branch, Ready
-from grader.sandbox.launch import launch
+from grader.launch import launch
 
 _PATIENCE = 300  # Seconds for a warm process to import, or to read its data.
 

@@ -7,18 +7,16 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import weakref
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 from grader.errors import SandboxError
 from grader.evidence.requests import Branch, Confinement, Stage
+from grader.launch import Started, start_root
 from grader.sandbox import lanes
 from grader.sandbox.cores import usable_cores
-from grader.sandbox.launch import launch
 from grader.sandbox.probe import find_gaps
 from grader.sandbox.session import Session
 
@@ -30,13 +28,8 @@ _Key = tuple[Stage, frozenset[str]]
 class _Root:
     """A warm process started by exec, and its branches for each set of imports."""
 
-    def __init__(self, arrow: bool) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix="grader-"))
-        self.scratch.chmod(0o711)
-        self.control, theirs = socket.socketpair()
-        with theirs:
-            descriptor = theirs.fileno()
-            self.process = launch("warm", arrow, str(descriptor), str(self.scratch), pass_fds=[descriptor], cwd="/")
+    def __init__(self, started: Started) -> None:
+        self.process, self.control, self.scratch = started
         self._branches: dict[frozenset[str], socket.socket] = {}  # The least recently used first.
         self._lock = threading.Lock()
         self._importing = threading.Lock()
@@ -117,7 +110,7 @@ class Sandbox:
     With `allow_unconfined`, code runs in plain processes where it cannot be confined; otherwise that is an error.
     """
 
-    def __init__(self, *, allow_unconfined: bool = False) -> None:
+    def __init__(self, *, allow_unconfined: bool = False, started: Started | None = None) -> None:
         self._allow_unconfined = allow_unconfined
         self._forced = os.environ.get("GRADER_CONFINEMENT") or None
         if self._forced not in (None, "landlock", "user", "none"):
@@ -127,8 +120,8 @@ class Sandbox:
         self._gaps: dict[str | None, str] = {}  # What the probe found, by exercise file.
         self._finalizer = weakref.finalize(self, self._processes.end)
         self._can_fork = sys.platform == "linux" and self._forced != "none"
-        if self._can_fork:
-            self._root(arrow=False)
+        if started or self._can_fork:
+            self._processes.roots[False] = _Root(started or start_root(arrow=False))
 
     def __enter__(self) -> Self:
         return self
@@ -206,7 +199,7 @@ class Sandbox:
                 roots[arrow].close()
                 self._processes.dead.append(roots.pop(arrow))
             if arrow not in roots:
-                roots[arrow] = _Root(arrow)
+                roots[arrow] = _Root(start_root(arrow))
             return roots[arrow]
 
 

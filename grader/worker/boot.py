@@ -1,13 +1,12 @@
 """The worker's entry point, run as a script with a clean environment."""
 
+import contextlib
 import gc
 import importlib
-import json
 import os
 import site
 import sys
 import warnings
-from pathlib import Path
 
 
 def main(mode: str, arrow: str, paths: str, *arguments: str) -> None:
@@ -15,20 +14,22 @@ def main(mode: str, arrow: str, paths: str, *arguments: str) -> None:
     warnings.simplefilter("ignore")
     site.setquit()
     sys.argv = ["submission.py"]
-    sys.path.insert(0, str(Path(__file__).parents[2]))
-    import grader  # noqa: F401
-
-    sys.path[:] = json.loads(paths)  # Without the checkout, in which solutions lie.
-    # Arrow doubles the cost of a fork, so pandas sees it only for exercises with Parquet files.
-    hidden = {} if arrow == "arrow" else {"pyarrow": None}
-    sys.modules.update(hidden)  # type: ignore[arg-type]
-    import pandas  # noqa: F401
-
-    for name in hidden:
-        del sys.modules[name]
-    worker = importlib.import_module(f"grader.worker.{mode}")
-    with Path(os.devnull).open("wb") as nowhere:  # A broken installation has had its say; students' code gets none.
-        os.dup2(nowhere.fileno(), 2)
+    sys.path.insert(0, __file__.rsplit(os.sep, 3)[0])
+    importlib.import_module("grader")
+    sys.path[:] = paths.split(os.pathsep)  # Without the checkout, in which solutions lie.
+    layout = (
+        importlib.import_module("grader.worker.heap").arenas_in_one_piece if mode == "warm" else contextlib.nullcontext
+    )
+    with layout():
+        # Arrow makes each fork dearer, so pandas sees it only for exercises with Parquet files.
+        if not arrow:
+            sys.modules["pyarrow"] = None  # type: ignore[assignment]
+        importlib.import_module("pandas")
+        if not arrow:
+            del sys.modules["pyarrow"]
+        worker = importlib.import_module(f"grader.worker.{mode}")
+    os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 2)  # A broken installation has had its say.
+    os.close(nowhere)
     worker.main(*arguments)
 
 

@@ -1,7 +1,6 @@
 """Copies a live object into a recorded value, without consuming an iterator or calling the object's own code."""
 
 import datetime
-import inspect
 import numbers
 import re
 import sys
@@ -183,5 +182,7 @@ class _Copier:
 
 def _function(value: Any) -> v.Function:
     own = isinstance(value, types.FunctionType) and value.__globals__ is vars(sys.modules["__main__"])
-    parameters = tuple(inspect.signature(value).parameters) if own else ()
+    parameters = (
+        value.__code__.co_varnames[: value.__code__.co_argcount + value.__code__.co_kwonlyargcount] if own else ()
+    )
     return v.Function(clean(value.__name__), not own, parameters)

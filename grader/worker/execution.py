@@ -181,7 +181,7 @@ class Execution:
         self._mark(self._step)
 
     def _run_probe(self, probe: Probe, name: str) -> None:
-        """The student's functions record their calls, but it leaves no trace in what was shown, or in random numbers."""
+        """The student's functions record their calls. It leaves no trace in what is shown, or in random numbers."""
         step, states = self._step, (random.getstate(), np.random.get_state())
         self._step = (step[0], _AFTER_THE_CELL + int(name))
         if self._sites:

@@ -5,17 +5,22 @@ A forked child pays for each page that it writes to, and Python writes to whatev
 
 import contextlib
 import importlib
+import io
 import mmap
+import os
 import sys
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from grader.data.builtin import BUILTIN
+from grader.data.tables import read_table
+from grader.data.twins import alter
 from grader.evidence import wire
 from grader.evidence.requests import Plan, Run, Source
-from grader.worker import child, models, plots
-from grader.worker.world import World, Worlds
+from grader.worker import child, plots
+from grader.worker.world import World
 
 _REHEARSAL = """
 import numpy as np
@@ -37,7 +42,6 @@ def import_all(modules: tuple[str, ...]) -> None:
     for module in modules:
         with contextlib.suppress(ImportError):  # The code that imports it is told so, at its own line.
             importlib.import_module(module)
-    models.watch_fits()
     if "matplotlib.pyplot" in modules:
         plots.warm_up()
 
@@ -45,17 +49,17 @@ def import_all(modules: tuple[str, ...]) -> None:
 def warm_up_pandas() -> None:
     """Triggers the imports and buffers that pandas and BLAS put off until their first use."""
     np.polyfit(np.arange(9.0), np.arange(9.0), 1)
-    repr(pd.DataFrame({"x": [1.0, 2.0], "group": ["a", "b"]}).groupby("group")["x"].mean())
+    table = read_table(BUILTIN["penguins"])
+    table.file_bytes(alter({"table": table.frame[:40]}, 1, drop_rows=True)["table"])
+    table.frame.groupby("species")["body_mass_kg"].mean()
 
 
-def warm_up_worker(worlds: Worlds, progress: mmap.mmap) -> None:
+def rehearse() -> None:
     """Runs some lines of our own through the whole path."""
-    table = pd.DataFrame({"x": [1.0, 2.0, 4.0], "group": ["a", "b", "a"]})
-    rehearsal = World({"table": table}, {}, worlds.ready[0].folder, ())
+    table = pd.read_csv(io.StringIO("group,x,n\n" + "a,1.5,1\nb,2.5,2\n" * 100))
+    world = World({"table": table}, {}, os.sep, ())
     source = _REHEARSAL + _STATS_REHEARSAL * ("grader.stats" in sys.modules) + "missing"
     request = msgspec.msgpack.encode(Run((Source(source),), Plan(("total",), answers=True, operators=("/",))))
-    stdout = sys.stdout
-    for _ in range(_REHEARSALS):
-        wire.frame(child.Child(lambda variant: rehearsal, progress).perform(request))
-    sys.stdout = stdout
-    progress[:] = bytes(wire.PROGRESS_BYTES)
+    with contextlib.redirect_stdout(sys.stdout), mmap.mmap(-1, wire.PROGRESS_BYTES) as progress:
+        for _ in range(_REHEARSALS):
+            wire.frame(child.Child(lambda variant: world, progress).perform(request))

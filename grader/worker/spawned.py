@@ -11,7 +11,7 @@ import msgspec
 from grader.evidence import wire
 from grader.evidence.limits import MAX_FILE_BYTES
 from grader.evidence.requests import Branch, Ready
-from grader.worker import child, preload
+from grader.worker import child, models, preload
 from grader.worker.folder import Folder
 from grader.worker.world import DatasetError, Worlds
 
@@ -24,6 +24,7 @@ def main() -> NoReturn:
     request = msgspec.msgpack.decode(wire.read_frame(incoming), type=Branch)
     assert request.stage
     work = Path(request.folder, "work")
+    models.watch_fits()
     preload.import_all(request.imports)
     try:
         worlds = Worlds(request.stage, work)

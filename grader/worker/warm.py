@@ -17,7 +17,7 @@ import msgspec
 
 from grader.evidence import wire
 from grader.evidence.requests import Branch, Ready
-from grader.worker import child, lockdown, preload, seccomp
+from grader.worker import child, lockdown, models, preload, seccomp
 from grader.worker.folder import Folder, empty_folder
 from grader.worker.libc import SET_CHILD_SUBREAPER, call, fork, prctl
 from grader.worker.world import DatasetError, Worlds
@@ -31,6 +31,7 @@ def main(descriptor: str, scratch: str) -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with contextlib.suppress(ConnectionError):
         system_calls = lockdown.make_filter()
+        models.watch_fits()
         preload.warm_up_pandas()
         wire.write_frame(control.fileno(), Ready(os.getpid(), confinements=lockdown.available(system_calls)))
         _serve_branches(control, system_calls)
@@ -42,6 +43,7 @@ def main(descriptor: str, scratch: str) -> NoReturn:
 
 
 def _serve_branches(control: socket.socket, system_calls: seccomp.Filter | None) -> None:
+    preload.rehearse()
     gc.freeze()
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         if os.fork() == 0:
@@ -57,9 +59,10 @@ def _become_branch(control: socket.socket, system_calls: seccomp.Filter | None) 
     request = msgspec.msgpack.decode(wire.read_frame(control.fileno()), type=Branch)
     lane = None
     try:
-        preload.import_all(request.imports)
         if request.stage and system_calls:
             lane = _Lane(request, system_calls)
+        else:
+            preload.import_all(request.imports)
         ready = Ready(os.getpid())
     except DatasetError as error:
         ready = Ready(os.getpid(), fault=error.args[1], dataset=error.args[0])
@@ -86,7 +89,6 @@ class _Lane:
         self._folder = Folder(work, self._worlds.ready, user)
         self._progress = child.open_progress(work.parent)
         child.use_as_home(work)
-        preload.warm_up_worker(self._worlds, self._progress)
         self._lockdown = lockdown.Lockdown(request.stage, work, user, system_calls)
         self._child = 0
 

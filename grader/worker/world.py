@@ -4,7 +4,7 @@ import ast
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -33,13 +33,14 @@ class World:
     files: dict[str, bytes]
     folder: str
     setup: tuple[tuple[CodeType, ...], ...]  # The statements of each block.
+    spares: dict[str, pd.DataFrame] = field(default_factory=dict)  # Copies that were made before forking.
     alters_variables: bool = False  # For the twin of an exercise whose only data are those that its setup makes.
 
     def enter(self, namespace: dict[str, Any]) -> Iterator[tuple[int, CodeType]]:
         """Gives the run its tables and folder, then each statement of the setup to execute, with its block's number."""
         os.chdir(self.folder)
         for variable, frame in self.frames.items():
-            namespace[variable] = frame.copy(deep=not _COPIES_ON_WRITE)
+            namespace[variable] = self.spares.pop(variable) if variable in self.spares else _copy(frame)
         altered: set[str] = set()
         for number, block in enumerate(self.setup):
             for code in block:
@@ -97,9 +98,14 @@ class Worlds:
                     self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])
                 )
         setup = self._setup if variant.twin else self._setup[: len(self._stage.setup)]
+        spares = {variable: _copy(frame) for variable, frame in frames.items() if _COPIES_ON_WRITE}
         folder = str(self._folder / str(len(self._made)))
-        self._made[variant] = World(frames, files, folder, setup, not frames and variant.twin == "values")
+        self._made[variant] = World(frames, files, folder, setup, spares, not frames and variant.twin == "values")
         return self._made[variant]
+
+
+def _copy(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.copy(deep=not _COPIES_ON_WRITE)
 
 
 def _compile_statements(source: str) -> tuple[CodeType, ...]:

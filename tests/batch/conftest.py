@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from grader.cli import app
+from grader.cli.app import app
 from tests.submission.notebooks import THREE_QUESTIONS, write_files
 
 

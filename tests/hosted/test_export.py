@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import grader
-from grader.cli import app
+from grader.cli.app import app
 from grader.errors import GraderError
 from grader.lms import gradescope, prairielearn
 from grader.lms.export import export_gradescope, export_prairielearn

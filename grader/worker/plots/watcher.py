@@ -31,7 +31,10 @@ class Watcher:
         self._reported: dict[Any, Plot] = {}  # By figure, in this cell: showing and then closing is one report.
         self._drawn: dict[int, tuple[object, Any]] = {}  # By id: a description, kept alive, and its figure.
         self._patches = Patches()
-        self._imports = ImportWatch(
+        self._watches = [ImportWatch({"matplotlib": self._watch_libraries})]  # The others all import it.
+
+    def _watch_libraries(self, matplotlib: object) -> None:
+        watch = ImportWatch(
             {
                 "matplotlib.figure": self._hook_figures,
                 "matplotlib.pyplot": self._hook_pyplot,
@@ -43,13 +46,16 @@ class Watcher:
                 "plotnine.ggplot": self._hook_ggplot,
             }
         )
+        self._watches.append(watch)
+        watch.start()
 
     def __enter__(self) -> Self:
-        self._imports.start()
+        self._watches[0].start()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._imports.stop()
+        for watch in self._watches:
+            watch.stop()
         self._patches.undo()
         self._muted = True
         _close_all()
