@@ -29,11 +29,11 @@ from scale import tree_megabytes
 import grader
 from grader.evidence.requests import Source
 from grader.exercise import find_exercises, read_exercise
+from grader.launch import worker_environment
 from grader.release.folder import write_release
 from grader.release.notebook import student_files
 from grader.resources import COURSE
 from grader.sandbox import Sandbox
-from grader.launch import worker_environment
 from grader.sandbox.session import Session
 from grader.selfcheck.key import read_key
 from grader.selfcheck.offline import Offline

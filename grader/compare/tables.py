@@ -68,6 +68,8 @@ def _compare_rows(actual: v.Table, expected: v.Table, tolerance: Tolerance, orde
     in_place = _first_difference(actual, expected, tolerance)
     if in_place is None and (same_labels or (numbered and not (actual.index.levels and expected.index.levels))):
         return None
+    if in_place and same_labels and not _could_be_reordered(actual, expected, tolerance):
+        return in_place
     by_label = in_place if same_labels and not expected.index.levels else _by_label(actual, expected, tolerance)
     found = by_label
     # Row numbers may have been reset. A lone column has nothing else to say which row is which.
@@ -80,6 +82,12 @@ def _compare_rows(actual: v.Table, expected: v.Table, tolerance: Tolerance, orde
     if found is None and ordered and not _is_in_order(actual, expected, tolerance):
         return problem("values.order")
     return found
+
+
+def _could_be_reordered(actual: v.Table, expected: v.Table, tolerance: Tolerance) -> bool:
+    """Far quicker than sorting whole rows, which most wrong answers then need not wait for."""
+    pairs = zip(actual.columns, expected.columns, strict=True)
+    return all(one == other or vectors.is_reordering(one, other, tolerance) for one, other in pairs)
 
 
 def _labels_agree(actual: v.Labels, expected: v.Labels) -> bool:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from grader.compare import tables, vectors
 from grader.compare.problem import Problem, problem
 from grader.compare.shapes import as_array, as_series, describe, items_of, only_element
@@ -110,7 +108,7 @@ def _compare_sequences(actual: v.Value, expected: v.Array | v.Items, standard: S
     if len(items) != len(wanted_items):
         return problem("values.length", count=len(items), too_many=len(items) > len(wanted_items))
     wrong = sum(compare(one, other, standard) is not None for one, other in zip(items, wanted_items, strict=True))
-    if wrong and given and wanted and _is_reordering(given.values, wanted.values, standard.tolerance):
+    if wrong and given and wanted and vectors.is_reordering(given.values, wanted.values, standard.tolerance):
         return problem("values.order")
     return problem("values.elements", every=wrong == len(items), column="") if wrong else None
 
@@ -121,14 +119,9 @@ def _compare_arrays(actual: v.Array, expected: v.Array, tolerance: Tolerance) ->
             return problem("values.length", count=actual.shape[0], too_many=actual.shape > expected.shape)
         return problem("values.shape", shape=actual.shape)
     wrong = vectors.count_differences(actual.values, expected.values, tolerance)
-    if wrong and _is_reordering(actual.values, expected.values, tolerance):
+    if wrong and vectors.is_reordering(actual.values, expected.values, tolerance):
         return problem("values.order")
     return problem("values.elements", every=wrong == len(expected.values), column="") if wrong else None
-
-
-def _is_reordering(actual: v.Vector, expected: v.Vector, tolerance: Tolerance) -> bool:
-    left, right = (np.argsort(rank) for rank in vectors.ranks(actual, expected))
-    return not vectors.count_differences(vectors.take(actual, left), vectors.take(expected, right), tolerance)
 
 
 def _compare_with_series(actual: v.Value, expected: v.Series, standard: Standard) -> Problem | None:
@@ -148,7 +141,7 @@ def _compare_sets(actual: v.Value, expected: v.Items, standard: Standard) -> Pro
     spare, unpaired = list(set(actual.items) - set(expected.items)), set(expected.items) - set(actual.items)
     if len(unpaired) > _MAX_UNPAIRED:
         given, wanted = vectors.from_scalars(actual.items), vectors.from_scalars(expected.items)
-        return None if given and wanted and _is_reordering(given, wanted, standard.tolerance) else _DIFFERS
+        return None if given and wanted and vectors.is_reordering(given, wanted, standard.tolerance) else _DIFFERS
     for item in unpaired:
         partner = next((other for other in spare if compare(other, item, standard) is None), None)
         if partner is None:

@@ -56,6 +56,13 @@ def count_differences(actual: v.Vector, expected: v.Vector, tolerance: Tolerance
     )
 
 
+def is_reordering(actual: v.Vector, expected: v.Vector, tolerance: Tolerance) -> bool:
+    if is_numeric(actual) and is_numeric(expected):
+        one, other = (v.Vector(side.kind, np.sort(numbers(side)).tobytes()) for side in (actual, expected))
+        return not count_differences(one, other, tolerance)
+    return np.array_equal(*map(np.sort, ranks(actual, expected)))
+
+
 def ranks(*vectors: v.Vector) -> list[NDArray[np.float64]]:
     """Numbers that sort as the elements do, and are equal across the vectors where elements are."""
     if all(map(is_numeric, vectors)):

@@ -129,6 +129,7 @@ class ForkedLane(Lane):
         ours, theirs = socket.socketpair()
         with theirs:
             self.channel = ours
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 22)  # For large tables.
             socket.send_fds(self._control, [word], [theirs.fileno()])
         self._forked: tuple[int, ...] | None = None
 

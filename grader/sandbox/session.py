@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from grader.errors import SandboxError
 from grader.evidence import wire
@@ -120,7 +121,7 @@ def _receive(lane: Lane, watch: Watch, limit: int) -> memoryview | Breach | Lite
             if size > limit:
                 return "memory"
             if size > len(buffer):
-                start, buffer = buffer[:filled], memoryview(bytearray(size))
+                start, buffer = buffer[:filled], memoryview(np.empty(size, np.uint8).data)  # Not cleared first.
                 buffer[:filled] = start
         if watch.is_due(_TICK) and (breach := watch.breach()):
             return breach

@@ -62,7 +62,8 @@ class Execution:
                 self._variables = Variables(self._namespace, self._plan, self._capture)
                 for number in range(len(self._run.cells)):
                     self._run_cell(number)
-                self._snapshot(final=True)
+                if not self._run.cells:
+                    self._snapshot(final=True)
                 self._run_probes(lambda probe: all(cell.question != probe.question for cell in self._run.cells))
         scale = self._nudger.scale if self._nudger else 0.0
         skipped = tuple(map(clean, self._skipped[:20]))
@@ -110,9 +111,13 @@ class Execution:
             self._mark(self._step)
             if not self._run_statement(statement):
                 break
+            if self._plan.snapshots == "statement" and index + 1 < len(statements):
+                self._snapshot(final=False)
+            if self._nudger:
+                self._nudger.nudge_new_variables(self._namespace)
         self._plots.flush()
-        if self._plan.snapshots == "cell":
-            self._snapshot(final=False)
+        if (is_last := number == len(self._run.cells) - 1) or self._plan.snapshots != "end":
+            self._snapshot(final=is_last)
         if self._plan.probes and cell.question:
             self._run_probes(lambda probe: probe.question == cell.question)
 
@@ -159,10 +164,6 @@ class Execution:
             if substitution.step == self._step:
                 self._variables.substitute(substitution.name, substitution.value)
         self._variables.after(statement, self._site)
-        if self._plan.snapshots == "statement":
-            self._snapshot(final=False)
-        if self._nudger:
-            self._nudger.nudge_new_variables(self._namespace)
 
     def _snapshot(self, final: bool) -> None:
         for kind, name, site, value in self._variables.snapshot(final):

@@ -13,6 +13,7 @@ from grader.worker import landlock, seccomp
 from grader.worker.libc import SET_NO_NEW_PRIVILEGES, SET_PARENT_DEATH_SIGNAL, call, libc, prctl
 
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
+_SLACK = 48  # MB, for recording and for a step in the growth of the heap.
 _FIRST_SPARE_USER, _SPARE_USERS = 40_000, 20_000
 
 
@@ -42,7 +43,7 @@ class Lockdown:
         self._ruleset = landlock.make_ruleset(folder, secret) if user is None else None
         in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         wanted = {
-            resource.RLIMIT_AS: in_use + (stage.memory + 16 << 20),
+            resource.RLIMIT_AS: in_use + (stage.memory + _SLACK << 20),
             resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
             resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
             resource.RLIMIT_CORE: 0,

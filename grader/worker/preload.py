@@ -16,7 +16,6 @@ import pandas as pd
 
 from grader.data.builtin import BUILTIN
 from grader.data.tables import read_table
-from grader.data.twins import alter
 from grader.evidence import wire
 from grader.evidence.requests import Plan, Run, Source
 from grader.worker import child, plots
@@ -49,9 +48,7 @@ def import_all(modules: tuple[str, ...]) -> None:
 def warm_up_pandas() -> None:
     """Triggers the imports and buffers that pandas and BLAS put off until their first use."""
     np.polyfit(np.arange(9.0), np.arange(9.0), 1)
-    table = read_table(BUILTIN["penguins"])
-    table.file_bytes(alter({"table": table.frame[:40]}, 1, drop_rows=True)["table"])
-    table.frame.groupby("species")["body_mass_kg"].mean()
+    read_table(BUILTIN["penguins"])
 
 
 def rehearse() -> None:

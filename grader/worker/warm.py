@@ -6,6 +6,7 @@ one exercise's data and a folder, and forks a child for each submission.
 
 import contextlib
 import gc
+import itertools
 import os
 import signal
 import socket
@@ -22,6 +23,7 @@ from grader.worker.folder import Folder, empty_folder
 from grader.worker.libc import SET_CHILD_SUBREAPER, call, fork, prctl
 from grader.worker.world import DatasetError, Worlds
 
+_REHEARSE_AFTER = 8  # Children. It takes as long as three of them, which a single `grader check` would not win back.
 _EXIT_PATIENCE = 2.0  # Seconds for a child that has closed its socket to finish dying.
 
 
@@ -43,7 +45,6 @@ def main(descriptor: str, scratch: str) -> NoReturn:
 
 
 def _serve_branches(control: socket.socket, system_calls: seccomp.Filter | None) -> None:
-    preload.rehearse()
     gc.freeze()
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         if os.fork() == 0:
@@ -97,12 +98,15 @@ class _Lane:
         gc.freeze()
         gc.enable()
         try:
-            while True:
+            for served in itertools.count():
                 word, descriptors, _, _ = socket.recv_fds(control, 1, 1)
                 if not descriptors:
                     return
                 status = self._reap(_EXIT_PATIENCE if word == wire.NEXT_AFTER_EXIT else 0)
                 self._folder.reset()
+                if served == _REHEARSE_AFTER:
+                    preload.rehearse()
+                    gc.freeze()
                 self._progress[:] = blank
                 self._child = call(fork)
                 if self._child == 0:
