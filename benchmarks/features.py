@@ -241,7 +241,8 @@ def large_course(folder: Path, size: int = 200) -> None:
                 peak = max(peak, tree_megabytes(pid))
     first, again = (1000 * statistics.median(times) for times in rounds)
     print(
-        f"{len(scripts)} exercises, each in turn over HTTP: median {first:.0f} ms at first, {again:.0f} ms again, peak {peak:.0f} MB"
+        f"{len(scripts)} exercises, each in turn over HTTP: median {first:.0f} ms at first and {again:.0f} ms again, "
+        f"peak {peak:.0f} MB"
     )
     print(f"grader verify on all of them: {command(*GRADER, 'verify', folder):.0f} s")
 

@@ -1,4 +1,4 @@
-"""The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process for each student, and on two cores.
+"""The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process a student, and on two cores.
 
 Usage: python benchmarks/peers.py [--size 1000] [--rounds 3]
 

@@ -1,4 +1,4 @@
-"""Grades a folder of PRE scripts in pythonwhat's fastest mode that gives each student a process, and prints the verdicts.
+"""Prints pythonwhat's verdicts on a folder of PRE scripts, in its fastest mode that gives each student a process.
 
 It runs in pythonwhat's own environment: python pythonwhat_side.py PENGUINS_CSV FOLDER
 """
