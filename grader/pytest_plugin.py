@@ -15,10 +15,11 @@ import pytest
 
 if TYPE_CHECKING:
     from grader.judge import Grader
+    from grader.sandbox import Sandbox
     from grader.verify import Case
 
 _SOLUTION = re.compile(rb"^(?:```|~~~)python solution\b|\"tags\":\s*\[[^\]]*\"solution\b", re.MULTILINE)
-_SANDBOX = pytest.StashKey["Sandbox"]()
+_SANDBOX: "pytest.StashKey[Sandbox]" = pytest.StashKey()
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

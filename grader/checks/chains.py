@@ -273,7 +273,7 @@ class Success:
 
 
 def _grouped(part: Chains) -> Sequence[Chain]:
-    chains = part if isinstance(part, list | tuple) else [part]
+    chains: Sequence[Any] = part if isinstance(part, list | tuple) else [part]
     if not chains or not all(isinstance(chain, Chain) for chain in chains):
         raise ValueError("each part must be a chain that starts with ex(), or a list of them")
     return chains

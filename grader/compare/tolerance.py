@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,8 @@ class Tolerance:
     def all_close(self, actual: Floats, expected: Floats) -> bool:
         return actual.shape == expected.shape and bool(self.each_close(actual, expected).all())
 
-    def _within(self, actual: float | Floats, expected: float | Floats) -> bool | NDArray[np.bool_]:
+    def _within(self, actual: Any, expected: Any) -> Any:
+        """For two numbers, or two arrays."""
         size = abs(expected)
         both_noise = (size <= self.noise) & (abs(actual) <= self.noise)
         return (abs(actual - expected) <= self.atol + self.rtol * size) | both_noise

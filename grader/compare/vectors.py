@@ -60,7 +60,8 @@ def is_reordering(actual: v.Vector, expected: v.Vector, tolerance: Tolerance) ->
     if is_numeric(actual) and is_numeric(expected):
         one, other = (v.Vector(side.kind, np.sort(numbers(side)).tobytes()) for side in (actual, expected))
         return not count_differences(one, other, tolerance)
-    return np.array_equal(*map(np.sort, ranks(actual, expected)))
+    left, right = ranks(actual, expected)
+    return np.array_equal(np.sort(left), np.sort(right))
 
 
 def ranks(*vectors: v.Vector) -> list[NDArray[np.float64]]:

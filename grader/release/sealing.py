@@ -163,15 +163,9 @@ def _blank(value: v.Value) -> v.Value:
 
 def _follows(reference: Reference, question: Question) -> tuple[str, ...]:
     earlier = reference.questions[: reference.cell_of(question)]
-    probes = [s.name for rule in _public_rules(reference, question) for s in spec.subjects(rule) if s.name]
-    used = {name for code in (question.solution.source, *probes) for name in _names(code)}
-    needed = analysis.needed_for(used, [ast.parse(each.solution.source) for each in earlier])
     return tuple(
         each.id
-        for each, is_needed in zip(earlier, needed, strict=True)
-        if is_needed and any(s.kind == "object" for rule in _public_rules(reference, each) for s in spec.subjects(rule))
+        for each, needed in zip(earlier, reference.needed_cells(question), strict=True)
+        if needed.text
+        and any(s.kind == "object" for rule in _public_rules(reference, each) for s in spec.subjects(rule))
     )
-
-
-def _names(code: str) -> set[str]:
-    return analysis.names_read(analysis.parse_or_nothing(code))

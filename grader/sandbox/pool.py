@@ -17,7 +17,7 @@ from grader.evidence.requests import Branch, Confinement, Stage
 from grader.launch import Started, start_root
 from grader.sandbox import lanes
 from grader.sandbox.cores import usable_cores
-from grader.sandbox.probe import find_gaps
+from grader.sandbox.probe import ONLY_THE_EXERCISE, find_gaps
 from grader.sandbox.session import Session
 
 _MAX_IDLE_LANES = max(24, 3 * usable_cores())
@@ -145,15 +145,19 @@ class Sandbox:
                 raise SandboxError(f"the sandbox did not start: {error}") from error
         gaps = self._gaps[stage.secret_file]
         if gaps and not self._allow_unconfined:
+            remedy = "Grade on Linux 5.13 or later, with libseccomp"
+            remedy = "Close it to other users (chmod 600)" if gaps == ONLY_THE_EXERCISE else remedy
             raise SandboxError(
-                f"Students' code cannot be confined on this machine: {gaps}. Grade on Linux 5.13 or later, with "
-                "libseccomp. To let the code run with your own rights, pass --no-sandbox (in Python: "
+                f"Students' code cannot be confined on this machine: {gaps}. {remedy}. "
+                "To let the code run with your own rights, pass --no-sandbox (in Python: "
                 "sandbox=Sandbox(allow_unconfined=True))."
             )
         return not gaps
 
     def session(self, stage: Stage, imports: frozenset[str]) -> Session:
-        return self._session((stage, imports), self.confines(stage, imports))
+        # Where the only gap is a readable exercise, the rest of the confinement is still better than none.
+        forks = self.confines(stage, imports) or self._gaps[stage.secret_file] == ONLY_THE_EXERCISE
+        return self._session((stage, imports), forks)
 
     def _probe(self, stage: Stage, imports: frozenset[str]) -> str:
         if not self._can_fork:

@@ -7,6 +7,7 @@ from grader.evidence.requests import Plan, Run, Source
 from grader.evidence.values import Text
 from grader.sandbox.session import Session
 
+ONLY_THE_EXERCISE = "confined code could read the exercise's file"
 _PROBE = """
 import os, _socket
 

@@ -76,7 +76,11 @@ def _usage(process: Path) -> tuple[float, float, float, float]:
 
 def _is_overfull(folder: Path, process: Path, data_bytes: int) -> bool:
     size = entries = 0
-    with contextlib.suppress(OSError):  # Files that were deleted while open still take room.
+    with contextlib.suppress(OSError):  # Files that were deleted while mapped or open still take room.
+        counts = dict(line.split(": ") for line in (process / "io").read_text().splitlines())
+        if int(counts["write_bytes"]) - int(counts["cancelled_write_bytes"]) > 4 * MAX_FOLDER_BYTES + data_bytes:
+            return True
+    with contextlib.suppress(OSError):
         for descriptor in (process / "fd").iterdir():
             status = descriptor.stat()
             size += status.st_size if status.st_nlink == 0 else 0

@@ -21,7 +21,7 @@ _ALLOWED = """
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage getrandom getcpu
     getpid gettid getppid getuid geteuid getgid getegid getrlimit uname sysinfo
 """
-_CLONE_THREAD = 0x10000
+_THREAD = 0x10000 | 0x400  # CLONE_THREAD, and CLONE_FILES so that all its open files can be counted.
 # Not F_SETOWN, which sends signals.
 _FCNTL = (fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
           fcntl.F_GETLK, fcntl.F_SETLK)  # fmt: skip
@@ -54,7 +54,7 @@ def _compile() -> bytes:
     allowed: list[tuple[Any, ...]] = [(name,) for name in _ALLOWED.split()]
     allowed += [("fcntl", seccomp.Arg(1, seccomp.EQ, command)) for command in _FCNTL]
     allowed += [("ioctl", seccomp.Arg(1, seccomp.EQ, request)) for request in _IOCTL]
-    allowed += [("clone", masked(0, _CLONE_THREAD, _CLONE_THREAD)), ("prlimit64", seccomp.Arg(0, seccomp.EQ, 0))]
+    allowed += [("clone", masked(0, _THREAD, _THREAD)), ("prlimit64", seccomp.Arg(0, seccomp.EQ, 0))]
     # A shared mapping could change a file without moving its time, by which the folder is known to be clean.
     allowed += [("mmap", masked(3, mmap.MAP_SHARED, 0)), ("mmap", masked(3, mmap.MAP_ANONYMOUS, mmap.MAP_ANONYMOUS))]
     # Before its ABI 3, Landlock lets O_RDONLY | O_TRUNC empty any readable file.
