@@ -54,7 +54,9 @@ def _compile() -> bytes:
     allowed: list[tuple[Any, ...]] = [(name,) for name in _ALLOWED.split()]
     allowed += [("fcntl", seccomp.Arg(1, seccomp.EQ, command)) for command in _FCNTL]
     allowed += [("ioctl", seccomp.Arg(1, seccomp.EQ, request)) for request in _IOCTL]
-    allowed += [("clone", masked(0, _THREAD, _THREAD)), ("prlimit64", seccomp.Arg(0, seccomp.EQ, 0))]
+    allowed += [("clone", masked(0, _THREAD, _THREAD))]
+    # Reading only: with a CPU limit of its own, code could be sent the SIGKILL that stands for a fault of ours.
+    allowed += [("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))]
     # A shared mapping could change a file without moving its time, by which the folder is known to be clean.
     allowed += [("mmap", masked(3, mmap.MAP_SHARED, 0)), ("mmap", masked(3, mmap.MAP_ANONYMOUS, mmap.MAP_ANONYMOUS))]
     # Before its ABI 3, Landlock lets O_RDONLY | O_TRUNC empty any readable file.

@@ -39,6 +39,7 @@ ATTEMPTS = {
     "signal a process": "os.kill({sleeper}, {signal})",
     "have signals sent to a process": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, {sleeper})",
     "change another process's limits": "resource.prlimit({sleeper}, resource.RLIMIT_NOFILE, (1, 1))",
+    "set itself a limit that kills": "resource.setrlimit(resource.RLIMIT_CPU, (1, 1))",
     "lift its memory limit": "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
 }
 ALLOWED = {
