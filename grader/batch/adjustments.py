@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from grader.batch.folder import replace_file
 from grader.errors import GraderError
 from grader.exercise.spec import Exercise
+from grader.files import replace_file
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]

@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 import msgspec
 
 from grader.errors import GraderError
+from grader.files import replace_file
 
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -106,22 +107,3 @@ def page_names(students: Iterable[str]) -> dict[str, str]:
             name = f"{name.replace('.', '_')}~{hashlib.sha256(student.encode()).hexdigest()[:10]}"
         names[student] = f"{name}.html"
     return names
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)

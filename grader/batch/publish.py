@@ -10,11 +10,12 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from grader.batch.adjustments import read_adjustments
-from grader.batch.folder import ResultsFolder, Settings, page_names, replace_file, replacing
+from grader.batch.folder import ResultsFolder, Settings, page_names
 from grader.batch.policy import grade_of
 from grader.batch.records import Record, encode
 from grader.errors import GraderError
 from grader.exercise.spec import Exercise
+from grader.files import replace_file, replacing
 from grader.lms import gradebook
 from grader.lms.roster import read_roster
 from grader.report.class_report import render_report
@@ -136,8 +137,9 @@ class Publisher:
         path = self._folder.filled_gradebook(self._settings.gradebook)
         replace_file(path, filled.content)
         blank = sum(score.score is None for score in scores)
+        step = f"Upload {path} to {self._book.lms}." if filled.written else f"{path} has nothing to upload yet."
         return [
-            f"Upload {path} to {self._book.lms}. Grades written in the column {self._book.column!r}: {filled.written}.",
+            f"{step} Grades written in the column {self._book.column!r}: {filled.written}.",
             *([f"Left as they were, since they have no final score yet: {blank}."] if blank else []),
             *filled.notes,
         ]

@@ -10,6 +10,7 @@ import msgspec
 
 from grader.batch.records import Journal, Record, State
 from grader.exercise.spec import Exercise
+from grader.files import digest_of
 from grader.resources import PACKAGE, TEMPLATES
 from grader.result import Result
 from grader.submission.downloads import HandIn
@@ -23,13 +24,9 @@ _QUEUED = 2048
 
 def basis_of(exercise: Exercise) -> str:
     """A digest of what a result depends on besides the student: the exercise, its data, the wording and the grader."""
-    digest = hashlib.sha256()
     inputs = [exercise.path, *(data.path for data in exercise.datasets.values()), *exercise.twins.datasets.values()]
     inputs += sorted((exercise.path.parent / "templates" / "messages").glob("*.txt"))
-    for path in (*inputs, *sorted((TEMPLATES / "messages").glob("*.txt")), *sorted(PACKAGE.rglob("*.py"))):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
+    return digest_of([*inputs, *sorted((TEMPLATES / "messages").glob("*.txt")), *sorted(PACKAGE.rglob("*.py"))])
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The `grader` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 
 from grader.errors import GraderError
@@ -8,6 +9,8 @@ _RUN_CODE_AT_ONCE = (["check"], ["grade"], ["verify"])
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal can show every name.
     try:
         started = None
         if sys.platform == "linux" and sys.argv[1:2] in _RUN_CODE_AT_ONCE and "--help" not in sys.argv:
@@ -19,5 +22,6 @@ def main() -> None:
 
         app(obj=started, prog_name="grader")
     except (GraderError, OSError) as error:
-        print(f"grader: {error}", file=sys.stderr)
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"grader: {cause}", file=sys.stderr)
         sys.exit(2)

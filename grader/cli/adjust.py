@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.cli.grade import say, tell
+from grader.cli.common import say
+from grader.cli.grade import tell
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def override(
 
 
 def mark(results: Results) -> None:
-    """Mark the written answers that are waiting, one question at a time. Each mark is saved as you give it."""
+    """Mark the written answers that wait. They come one question at a time, and each mark is saved at once."""
     from grader.batch.course import GradedClass
 
     graded = GradedClass(results)

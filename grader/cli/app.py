@@ -1,5 +1,7 @@
 """The subcommands, in the order of an instructor's work."""
 
+from typing import Annotated
+
 import typer
 
 from grader.cli.adjust import adjust, mark, override
@@ -12,12 +14,28 @@ from grader.cli.serve import serve
 from grader.cli.verify import new, verify
 from grader.cli.worker import worker
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"statgrader {version('statgrader')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _about() -> None:
-    """Grade statistics and data science exercises."""
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Grade statistics and data science exercises. To begin, run: grader new first"""
 
 
 app.command()(new)

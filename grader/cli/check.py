@@ -3,9 +3,12 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Final
 
 import typer
+
+from grader.cli.common import ExerciseFile, refuse_swapped
+from grader.errors import GraderError
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "ungraded": 2}
 
@@ -19,13 +22,17 @@ class Format(StrEnum):
 
 def check(
     context: typer.Context,
-    exercise: Annotated[Path, typer.Argument(help="The exercise's .md or .ipynb file.")],
+    exercise: ExerciseFile,
     submission: Annotated[str, typer.Argument(help="A .py or .ipynb file, or - for standard input.")],
     format: Annotated[Format, typer.Option(help="How to write the feedback.")] = Format.text,
     student: Annotated[str | None, typer.Option(help="Whose data to use, when each student has their own.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Leave out the hidden checks.")] = False,
 ) -> None:
     """Grade one submission. Exits with 0 if it passes, 1 if it fails, 2 if it could not be graded."""
+    refuse_swapped(exercise, Path(submission))
+    if Path(submission).is_dir():
+        raise GraderError(f"{submission} is a folder. Name one file, or grade a whole class with `grader grade`.")
+
     from grader import load
     from grader.sandbox import Sandbox
 
@@ -41,10 +48,14 @@ def check(
         name = "answer.py" if submission == "-" else Path(submission).name
         result = grade_file(grader, content, name, student=student, hidden=not public)
         if format is Format.json:
-            print(msgspec.json.encode(result).decode())
+            written = msgspec.json.encode(result).decode()
         else:
-            layout = "page" if format is Format.html else "text" if format is Format.text else "markdown"
-            print(render_feedback(grader.wording, result, layout, title=grader.exercise.title).rstrip())  # type: ignore[arg-type]
+            layout: Final = "page" if format is Format.html else "text" if format is Format.text else "markdown"
+            written = render_feedback(grader.wording, result, layout, title=grader.exercise.title).rstrip()
+        if format is Format.text:
+            print(written)
+        else:  # These are files, which are UTF-8 in any locale.
+            typer.echo(written.encode(errors="replace"))
     if result.fault:
         print(f"grader: {result.fault}", file=sys.stderr)
     raise typer.Exit(_EXIT_STATUS[result.status])

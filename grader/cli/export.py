@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from grader.cli.common import ExerciseFile
+
 if TYPE_CHECKING:
     from grader.judge import Grader
 
 export = typer.Typer(no_args_is_help=True, help="Package an exercise for Gradescope or PrairieLearn.")
-
-ExerciseFile = Annotated[Path, typer.Argument(help="The exercise file.")]
 
 
 @export.command()

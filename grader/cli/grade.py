@@ -1,11 +1,17 @@
 """`grader grade`: grade a class."""
 
+import os
+import shlex
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from grader.cli.common import ExerciseFile, Jobs, NoSandbox, refuse_swapped, say
 
 if TYPE_CHECKING:
     from grader.batch.publish import Outcome
@@ -16,12 +22,10 @@ _FAILURES_LISTED = 20
 
 def grade(
     context: typer.Context,
-    exercise: Annotated[Path, typer.Argument(help="The exercise file.")],
+    exercise: ExerciseFile,
     paths: Annotated[list[Path], typer.Argument(help="Scripts, notebooks, folders of them, or an LMS's zip.")],
-    out: Annotated[Path, typer.Option(help="The folder for the results. Using it again resumes or regrades.")],
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=512, help="How many to grade at once. [default: all cores]")
-    ] = None,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the results. Using it again resumes.")],
+    jobs: Jobs = None,
     roster: Annotated[Path | None, typer.Option(help="A class list, so that missing students get a row.")] = None,
     gradebook: Annotated[
         Path | None, typer.Option(help="A gradebook exported from the LMS, to fill in a copy of.")
@@ -29,17 +33,16 @@ def grade(
     column: Annotated[str | None, typer.Option(help="The heading of the gradebook's column to fill.")] = None,
     out_of: Annotated[float | None, typer.Option(help="That column's points, if the export does not say.")] = None,
     regrade: Annotated[bool, typer.Option("--regrade", help="Grade again even where nothing has changed.")] = False,
-    no_sandbox: Annotated[
-        bool, typer.Option("--no-sandbox", help="Run students' code unconfined where this computer cannot confine it.")
-    ] = False,
+    no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade a class: results, grades, a feedback page for each student and a class report."""
+    """Grade a class. Writes the grades, a feedback page for each student and a class report."""
+    refuse_swapped(exercise, paths[0])
     if not gradebook and (column or out_of is not None):
         raise typer.BadParameter("--column and --out-of describe a --gradebook, which was not given")
 
     from grader.sandbox import Sandbox
 
-    with Sandbox(allow_unconfined=no_sandbox, started=context.obj) as sandbox:
+    with _announcing_ctrl_c(), Sandbox(allow_unconfined=no_sandbox, started=context.obj) as sandbox:
         from grader.batch.course import grade_class
         from grader.batch.folder import Settings
         from grader.sandbox.cores import usable_cores
@@ -74,7 +77,7 @@ def tell(outcome: "Outcome", out: Path) -> None:
         if students := outcome.states.get(state):
             say(f"{state.capitalize()} ({len(students)}): {some_of(students)}")
     if "awaiting marks" in outcome.states:
-        say(f"Their scores stay blank until their written answers are marked: grader mark {out}")
+        say(f"Their scores stay blank until their written answers are marked: grader mark {shlex.quote(str(out))}")
     for lesson in outcome.lessons:
         say(f"In {lesson.question}, {len(lesson.students)} students {lesson.summary}.")
     if outcome.flagged:
@@ -84,11 +87,20 @@ def tell(outcome: "Outcome", out: Path) -> None:
     say(f"Open {out / 'report.html'}. Beside it are grades.csv and the students' pages in feedback/.")
 
 
-def say(text: str) -> None:
-    """Print a line that may hold students' text, which must not drive the terminal."""
-    shown = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(shown.encode(encoding, errors="backslashreplace").decode(encoding))
+@contextmanager
+def _announcing_ctrl_c() -> Iterator[None]:
+    """Code that is running may take until its time limit, and a silent wait looks like a hang."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Every result so far is saved, so dying loses nothing.
+        os.write(2, b"\nStopping when the running code ends; Ctrl-C again stops now. The same command resumes.\n")
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _bar(records: Iterable[T], total: int) -> Iterable[T]:

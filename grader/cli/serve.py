@@ -6,17 +6,12 @@ from typing import Annotated
 
 import typer
 
+from grader.cli.common import ExerciseFolder, Jobs, NoSandbox
 from grader.errors import GraderError
-
-Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder of exercises.")]
-Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="How many cores grade.")]
-NoSandbox = Annotated[
-    bool, typer.Option("--no-sandbox", help="Run students' code unconfined where it cannot be confined.")
-]
 
 
 def serve(
-    folder: Folder,
+    folder: ExerciseFolder,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     url: Annotated[str | None, typer.Option(envvar="GRADER_URL", help="The address that students use.")] = None,
@@ -32,7 +27,7 @@ def serve(
     jobs: Jobs = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Serve a folder of exercises to students, their instructor and an LMS."""
+    """Serve exercises to a class, its instructor and an LMS."""
     try:
         from grader.server.launch import launch
     except ModuleNotFoundError as error:

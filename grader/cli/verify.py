@@ -1,5 +1,6 @@
 """`grader verify` and `grader new`: an author's commands."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 def verify(
     context: typer.Context, paths: Annotated[list[Path], typer.Argument(help="Exercises, or folders of them.")]
 ) -> None:
-    """Test exercises against their own solutions, accepted answers and mistakes. Exits with 1 if any is unsound."""
+    """Test exercises against their own answers and mistakes. Exits with 1 if any is unsound."""
     from grader.sandbox import Sandbox
 
     with Sandbox(allow_unconfined=True, started=context.obj) as sandbox:
@@ -56,9 +57,13 @@ def _verify_one(path: Path, sandbox: "Sandbox") -> tuple[bool, list[str]]:
 
 def new(name: Annotated[Path, typer.Argument(help="The exercise's name, or the path of its file.")]) -> None:
     """Write a small working exercise to start from."""
+    if name.name in ("", ".."):
+        raise GraderError("give the exercise a name, as in: grader new first")
+    if name.suffix.lower() in (".ipynb", ".py"):
+        raise GraderError(f"this writes a Markdown file, so leave out {name.suffix}")
     path = name if name.suffix.lower() == ".md" else Path(f"{name}.md")
     if path.exists():
         raise GraderError(f"{path} exists already")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes((TEMPLATES / "new-exercise.md").read_bytes())
-    print(f"Wrote {path}. Edit it, then test it with: grader verify {path}")
+    print(f"Wrote {path}. Edit it, then test it with: grader verify {shlex.quote(str(path))}")

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.serve import Folder, Jobs, NoSandbox
+from grader.cli.common import ExerciseFolder, Jobs, NoSandbox
 from grader.errors import GraderError
 
 
 def worker(
-    folder: Folder,
+    folder: ExerciseFolder,
     broker: Annotated[str, typer.Option(envvar="GRADER_BROKER", help="The Redis URL that the server was given.")],
     jobs: Jobs = None,
     no_sandbox: NoSandbox = False,

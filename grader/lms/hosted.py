@@ -13,6 +13,7 @@ import msgspec
 
 import grader
 from grader.errors import GraderError
+from grader.files import replace_file
 from grader.judge import Grader
 from grader.report.wording import Wording
 from grader.resources import COURSE
@@ -97,9 +98,7 @@ def flags_of(result: Result) -> list[str]:
 
 def write_results(path: Path, results: dict[str, Any]) -> None:
     """All at once, so that a run which is cut short leaves the notice that was there, not half a file."""
-    draft = path.with_suffix(".tmp")
-    draft.write_bytes(msgspec.json.encode(results))
-    draft.replace(path)
+    replace_file(path, msgspec.json.encode(results))
 
 
 def _files_in(folder: Path) -> list[DiskFile]:

@@ -63,7 +63,9 @@ def _readings(file_name: str, content: bytes, frame: pd.DataFrame) -> Iterator[R
     tidy = frame.to_csv(index=False, lineterminator="\n").encode()
     dates = [name for name, column in frame.items() if column.dtype.kind == "M"]
     options: dict[str, Any] = {"parse_dates": dates} if dates else {}
-    yield Reading("read_csv", f"{file_name}.tidy.csv", tidy, options)
-    yield Reading("read_csv", f"{file_name}.tidy.csv", tidy, {**options, "float_precision": "round_trip"})
+    # Not named as data: the sandbox has no such file, so a student who chose to read it would fail there.
+    copy = f"{file_name}.for-setup"
+    yield Reading("read_csv", copy, tidy, options)
+    yield Reading("read_csv", copy, tidy, {**options, "float_precision": "round_trip"})
     with contextlib.suppress(ValueError, TypeError):  # Parquet cannot hold a column of mixed kinds.
-        yield Reading("read_parquet", f"{file_name}.tidy.parquet", frame.to_parquet())
+        yield Reading("read_parquet", copy, frame.to_parquet())

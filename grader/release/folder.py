@@ -10,6 +10,7 @@ import msgspec
 
 from grader.errors import GraderError
 from grader.exercise.spec import Exercise
+from grader.files import replace_file
 
 _UNFIT_FOR_FOLDER = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]|[. ]$|^$|^.{100}')
 
@@ -59,14 +60,8 @@ def write_release(exercise: Exercise, folder: Path, files: Mapping[str, bytes]) 
             )
     folder.mkdir(parents=True, exist_ok=True)
     for name in new:
-        _replace(folder / name, files[name])
-    _replace(receipt_path, msgspec.json.encode(_Receipt(files=receipt.files | new)))
-
-
-def _replace(path: Path, content: bytes) -> None:
-    unfinished = path.with_name(f".{path.name}.part")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+        replace_file(folder / name, files[name])
+    replace_file(receipt_path, msgspec.json.encode(_Receipt(files=receipt.files | new)))
 
 
 def _digest(content: bytes) -> str:

@@ -21,8 +21,10 @@ LIBRARY = "statgrader.lib"  # A zip that Python imports from. Named .zip, it wou
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def student_files(grader: Grader, student: str | None = None) -> dict[str, bytes]:
-    """By file name."""
+def student_files(
+    grader: Grader, student: str | None = None, wheel: tuple[str, bytes] | None = None
+) -> dict[str, bytes]:
+    """By file name. `wheel` is the name and content of a statgrader for students to install."""
     exercise = grader.exercise
     examiner = grader.examiner(student)
     data = grader.data_files(student)
@@ -32,7 +34,8 @@ def student_files(grader: Grader, student: str | None = None) -> dict[str, bytes
         files[LIBRARY] = _library()
     key_name = f"{exercise.id}.selfcheck"
     files[key_name] = key_bytes(make_key(examiner, data))
-    cells = _cells(grader, student, readings, key_name)
+    files.update([wheel] if wheel else [])
+    cells = _cells(grader, student, readings, key_name, wheel[0] if wheel else None)
     notebook = {
         "cells": [cell | {"source": cell["source"].splitlines(keepends=True)} for cell in cells],
         "metadata": {"kernelspec": _KERNEL, "language_info": {"name": "python"}},
@@ -43,12 +46,13 @@ def student_files(grader: Grader, student: str | None = None) -> dict[str, bytes
 
 
 def _cells(
-    grader: Grader, student: str | None, readings: Mapping[str, Reading | None], key_name: str
+    grader: Grader, student: str | None, readings: Mapping[str, Reading | None], key_name: str, wheel: str | None
 ) -> Iterator[dict[str, Any]]:
     exercise = grader.exercise
 
     def text(template: str, **context: object) -> str:
-        return grader.wording.render(f"release/{template}", exercise=exercise, quoted=quoted, **context).strip("\n")
+        context |= {"exercise": exercise, "quoted": quoted, "wheel": wheel}
+        return grader.wording.render(f"release/{template}", **context).strip("\n")
 
     setup = "\n\n".join(code.source.strip("\n") for code in exercise.setup)
     # A name that only the notebook defined would work in Jupyter, and then fail in the grader.

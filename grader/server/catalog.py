@@ -1,6 +1,5 @@
 """The exercises in a folder, kept in step with their files."""
 
-import hashlib
 import logging
 import os
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path
 from grader.errors import ExerciseError, GraderError
 from grader.exercise import find_exercises, read_exercise
 from grader.exercise.spec import Exercise
+from grader.files import digest_of
 from grader.judge import Grader
 from grader.sandbox import Sandbox
 
@@ -44,13 +44,8 @@ class Entry:
 
     @cached_property
     def version(self) -> str:
-        """A digest of the exercise and its data, which is the same on any machine that has the same files."""
-        digest = hashlib.sha256()
-        for name in self._stamps:
-            if Path(name).is_file():
-                with Path(name).open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()[:16]
+        """A digest of the exercise and its data."""
+        return digest_of(path for path in map(Path, self._stamps) if path.is_file())
 
     def edited(self) -> bool:
         return _stamps(self._stamps) != self._stamps

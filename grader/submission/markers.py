@@ -48,8 +48,11 @@ def first_line(marker: Marker) -> str:
 
 
 def cell_id(marker: Marker) -> str:
-    name = marker.question or "all"
-    return f"grader-{marker.role}-{name if re.fullmatch(r'[A-Za-z0-9_-]{1,40}', name) else _seal(name)}"
+    """nbformat wants it unique, and of at most 64 letters, digits, hyphens and underscores."""
+    if not (name := marker.question):
+        return f"grader-{marker.role}-all"
+    is_usable = name != "all" and re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name)
+    return f"grader-{marker.role}-{name if is_usable else _seal(name)}"
 
 
 def is_sealed(source: str, seal: object) -> bool:

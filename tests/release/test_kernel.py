@@ -85,7 +85,7 @@ sys.path[:] = [entry for entry in sys.path if pathlib.Path(entry) != home]
     with jupyter(notebook, tmp_path, hide):
         assert "statgrader.lib" in notebook.cells[-1].outputs[0].text
         assert cell(notebook, "answer", "q1").outputs[0].data["text/plain"] == "0.762"
-        assert "%pip install statgrader" in cell(notebook, "check", "q1").outputs[0].text
+        assert "how to install statgrader" in cell(notebook, "check", "q1").outputs[0].text
 
 
 @pytest.mark.services

@@ -1,6 +1,7 @@
 import base64
 import json
 import sys
+import zipfile
 from contextlib import nullcontext
 
 import nbformat
@@ -99,6 +100,23 @@ def test_the_notebook_is_valid_and_is_graded_when_filled_in(pre, tmp_path):
         each.source += "\npass" * (each.cell_type == "code")
     result = grade_file(pre, nbformat.writes(notebook).encode(), "pre.ipynb")
     assert result.questions[0].message == pre.exercise.questions[0].success
+
+
+def test_the_installer_is_named_in_the_notebook_and_holds_no_exercise(command, tmp_path):
+    assert "add --installer" in command("release", COURSE / "pre.md", "--out", "plain")[1]
+    assert "pip install" not in (tmp_path / "plain/pre.ipynb").read_text()
+    assert command("release", COURSE / "pre.md", "--out", "out", "--installer")[0] == 0
+    (wheel,) = (tmp_path / "out").glob("*.whl")
+    assert f"%pip install {wheel.name}" in (tmp_path / "out/pre.ipynb").read_text()
+    with zipfile.ZipFile(wheel) as archive:
+        assert "grader/selfcheck/checker.py" in archive.namelist()
+        assert not [name for name in archive.namelist() if "exercises/" in name]
+
+
+def test_cell_ids_are_unique_whatever_the_questions_are_called(load, tmp_path):
+    release(load("```python solution id=all\n1\n```\n"), tmp_path / "out")
+    ids = [each["id"] for each in json.loads((tmp_path / "out/games.ipynb").read_text())["cells"]]
+    assert len(ids) == len(set(ids))
 
 
 def test_nothing_private_is_in_any_file(load, tmp_path):
