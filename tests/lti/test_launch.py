@@ -139,12 +139,18 @@ def test_known_keys_outlast_a_short_outage(launcher):
         ([], False),
         ([INSTRUCTOR], True),
         (["Instructor"], True),
+        (["http://purl.imsglobal.org/vocab/lis/v2/membership/Instructor#Grader"], True),
+        (["http://purl.imsglobal.org/vocab/lis/v2/membership/Learner#Instructor"], False),
         ([INSTRUCTOR, "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Student"], True),
         ([LEARNER, "http://purl.imsglobal.org/vocab/lis/v2/institution/person#Instructor"], False),
     ],
 )
 def test_staff_are_told_from_students(launcher, roles, staff):
     assert launcher.launch(roles=roles).is_staff is staff
+
+
+def test_a_name_may_come_in_parts(launcher):
+    assert launcher.launch({"name": None, "given_name": "Student", "family_name": "01"}).full_name == "Student 01"
 
 
 def test_no_claim_causes_a_crash(launcher):

@@ -1,5 +1,6 @@
 """Login and launch: sending the browser to the platform, and checking the token that it comes back with."""
 
+import re
 import secrets
 from typing import Any, Literal
 from urllib.parse import urlencode
@@ -44,6 +45,8 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     nonce: str
     user: str | None = field(name="sub", default=None)
     name: str | None = None
+    given_name: str | None = None
+    family_name: str | None = None
     email: str | None = None
     version: str = field(name=CLAIM + "version")
     kind: Literal["LtiResourceLinkRequest", "LtiDeepLinkingRequest"] = field(name=CLAIM + "message_type")
@@ -62,9 +65,16 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def is_staff(self) -> bool:
         """Staff have no row in the gradebook. Someone who is a learner in this course as well has one."""
-        if "Learner" in self.roles or f"{_COURSE_ROLE}#Learner" in self.roles:
+        # A sub-role such as membership/Learner#Instructor counts as its principal role, here Learner.
+        roles = [re.sub(r"(?<=/membership)/(\w+)#.*", r"#\1", role) for role in self.roles]
+        if "Learner" in roles or f"{_COURSE_ROLE}#Learner" in roles:
             return False
-        return any(role.rpartition("#")[2] in _STAFF_ROLES for role in self.roles)
+        return any(role.rpartition("#")[2] in _STAFF_ROLES for role in roles)
+
+    @property
+    def full_name(self) -> str:
+        """A platform may send any of the three names, or none."""
+        return self.name or " ".join(filter(None, (self.given_name, self.family_name)))
 
     def parameter(self, name: str) -> str | None:
         """A setting of the link: a custom parameter, or else one in its address."""

@@ -179,10 +179,10 @@ def _open_link(services: Services, registration: Registration, launched: Launch)
         raise Refusal(404, "lti.no_exercise", exercise=exercise_id)
     realm, user = f"lti:{registration.id}", str(launched.user)
     if launched.is_staff:
-        student = services.accounts.enrol(PREVIEW, f"{realm}:{user}", launched.name or "")
+        student = services.accounts.enrol(PREVIEW, f"{realm}:{user}", launched.full_name)
     else:
         section = launched.course and launched.course.title
-        student = services.accounts.enrol(realm, user, launched.name or "", launched.email or "", section or "")
+        student = services.accounts.enrol(realm, user, launched.full_name, launched.email or "", section or "")
         if (grades := launched.grades) and grades.lineitem and SCORE_SCOPE in grades.scope:
             with services.db.write() as session:
                 readable = RESULT_SCOPE in grades.scope
