@@ -67,7 +67,7 @@ def family_of(estimator: Any) -> str:
 
 def is_penalised(estimator: Any) -> bool:
     last = final_step(estimator)
-    if hasattr(last, "C"):
+    if not isinstance(getattr(last, "C", "deprecated"), str):  # Newer releases take `alpha` in its place.
         return getattr(last, "penalty", "l2") not in (None, "none") and bool(last.C < 1e4)
     return bool(getattr(last, "alpha", 0))
 
