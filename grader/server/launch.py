@@ -71,3 +71,5 @@ def _announce(services: Services, url: str) -> None:
         sep="\n",
         flush=True,
     )
+    if not count:
+        print("Add exercises there at any time, with `grader new` or `grader course`.", flush=True)

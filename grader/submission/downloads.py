@@ -33,7 +33,9 @@ MAX_DOWNLOAD_GB = 50
 
 # What lies about in a folder of submissions without being anybody's.
 _NOT_A_SUBMISSION = re.compile(
-    r"readme(\.\w+)?|index\.html|requirements\.txt|.*\.(csv|tsv|xlsx?|parquet|md|toml|ya?ml|jsonl|log)", re.IGNORECASE
+    r"readme(\.\w+)?|index\.html|requirements\.txt|.*\.(csv|tsv|xlsx?|parquet|md|toml|ya?ml|jsonl|log)"
+    r"|statgrader(\.lib|-.*\.whl)|.*\.(selfcheck|for-setup)",  # What a release hands out beside the notebook.
+    re.IGNORECASE,
 )
 
 

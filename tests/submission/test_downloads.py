@@ -113,6 +113,7 @@ def test_attempts_whose_dates_cannot_be_read_are_all_kept(tmp_path):
 
 def test_plain_folder(tmp_path):
     files = {"s10.py": "10", "s2.ipynb.json": "2", "a.b/work/hw.py": "ab", "s3.pdf": "3", "README.md": "", "d.csv": ""}
+    files |= dict.fromkeys(["statgrader.lib", "statgrader-1-py3-none-any.whl", "hw.selfcheck", "d.csv.for-setup"], "x")
     write_files(tmp_path, files | {".DS_Store": "", "a.b/.ipynb_checkpoints/hw.py": ""})
     (tmp_path / "s4").mkdir()
     assert list(contents(tmp_path).items()) == [
