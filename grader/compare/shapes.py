@@ -110,6 +110,13 @@ def floats_in(value: v.Value) -> Iterator[NDArray[np.float64]]:
                 yield from floats_in(item)
 
 
+def has_gaps(value: v.Value) -> bool:
+    """Whether any of its numbers is missing."""
+    if isinstance(value, v.Number):
+        return value.value != value.value
+    return any(np.isnan(run).any() for run in floats_in(value))
+
+
 def unrecorded(value: v.Value) -> v.Opaque | None:
     """The first part of it that cannot be compared."""
     if isinstance(value, v.Items | v.Mapping):

@@ -39,7 +39,9 @@ def compare_tables(actual: v.Table, expected: v.Table, tolerance: Tolerance, ord
     columns = []
     for name in expected.names:
         if not unused.get(_name_key(name)):
-            return problem("values.missing_column", column=restore(name))
+            spelt = (str(restore(own)) for own in actual.names if own not in expected.names)
+            near = next((own for own in spelt if _plain(own) == _plain(str(restore(name)))), "")
+            return problem("values.missing_column", column=restore(name), near=near[:60])
         columns.append(unused[_name_key(name)].pop(0))
     if extra := [name for name, left in unused.items() if left]:
         return problem("values.extra_column", column=str(restore(extra[0]))[:60])
@@ -53,6 +55,10 @@ def index_as_columns(table: v.Table) -> v.Table:
     if not index.names:
         return table
     return v.Table(v.Labels(index.length), (*map(v.Text, index.names), *table.names), index.levels + table.columns)
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _name_key(name: v.Scalar) -> v.Scalar:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+_SEVERAL = 5
+
 
 @dataclass(frozen=True)
 class Tolerance:
@@ -36,7 +38,7 @@ class Tolerance:
         with np.errstate(all="ignore"):
             near = self._within(actual, expected)
             if self.rounded:
-                second_digit = 10.0 ** (np.floor(np.log10(np.abs(expected))) - 1)
+                second_digit = 10.0 ** (np.floor(np.log10(_sizes(expected))) - 1)
                 near |= np.abs(actual - expected) <= 0.5 * second_digit * (1 + 1e-9)
         same = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
         return np.asarray(same | (near & np.isfinite(expected)))
@@ -49,3 +51,10 @@ class Tolerance:
         size = abs(expected)
         both_noise = (size <= self.noise) & (abs(actual) <= self.noise)
         return (abs(actual - expected) <= self.atol + self.rtol * size) | both_noise
+
+
+def _sizes(values: Floats) -> Floats:
+    """Among residuals or z-scores, some fall near zero by accident. Their digits count from the typical size."""
+    sizes = np.abs(values)
+    is_centred = values.size >= _SEVERAL and (values < 0).any() and (values > 0).any()
+    return np.maximum(sizes, np.nanmedian(sizes)) if is_centred else sizes

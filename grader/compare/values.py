@@ -64,6 +64,8 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
 def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
     if isinstance(actual, v.Function) and not isinstance(expected, v.Function):
         return problem("values.not_called", name=actual.name[:60])
+    if describe(actual) == "tuple" != describe(expected) and len(items_of(actual) or ()) == 1:
+        return problem("values.stray_comma")
     if isinstance(actual, v.Opaque) and actual.shape is not None and describe(actual) == describe(expected):
         return problem("values.too_large")
     return problem("values.kind", actual=describe(actual), expected=describe(expected))

@@ -20,13 +20,14 @@ class Slip:
     key: str
     change: Callable[[Floats], Floats]
     within: tuple[float, float] = (-np.inf, np.inf)  # The right values for which anyone would make it.
+    of_counts: bool = False
 
     def fits(self, value: v.Value) -> bool:
-        floats = _floats(value)
+        floats = _floats(value, self.of_counts)
         return floats is not None and bool(((floats >= self.within[0]) & (floats <= self.within[1])).all())
 
     def apply(self, value: v.Value | None) -> v.Value | None:
-        floats = _floats(value)
+        floats = _floats(value, self.of_counts)
         if floats is None:
             return None
         with np.errstate(all="ignore"):
@@ -45,11 +46,14 @@ LIKELY = (_COMPLEMENT, _PERCENT)
 LAST_RESORT = (
     Slip("mistakes.sign", lambda x: -x),
     Slip("mistakes.inverted", lambda x: 1 / x),
-    Slip("mistakes.no_root", np.square, (0, np.inf)),
-    Slip("mistakes.no_square", np.sqrt, (0, np.inf)),
+    Slip("mistakes.squared", np.square, (0, np.inf)),
+    Slip("mistakes.rooted", np.sqrt, (0, np.inf)),
     _PROPORTION,
     _LEFT_OVER_PERCENT,
     _LEFT_OF_100,
+    Slip("mistakes.unit", lambda x: x * 1000),
+    Slip("mistakes.unit", lambda x: x / 1000),
+    Slip("mistakes.shares", lambda x: x / x.sum(), (0, np.inf), of_counts=True),
 )
 
 
@@ -59,9 +63,10 @@ def restatements(value: v.Value) -> list[v.Value]:
     return [restated for slip in slips if slip.fits(value) and (restated := slip.apply(value)) is not None]
 
 
-def _floats(value: v.Value | None) -> Floats | None:
+def _floats(value: v.Value | None, counts: bool) -> Floats | None:
     if isinstance(value, v.Number):
-        return np.array([value.value], float)
+        return None if counts else np.array([value.value], float)
     array = as_array(value) if value is not None and not isinstance(value, v.Table) else None
-    is_usable = array and len(array.shape) == 1 and array.values.kind == "float" and len(array.values) < _MAX_VALUES
-    return numbers(array.values) if array and is_usable else None
+    kind = "int" if counts else "float"
+    is_usable = array and len(array.shape) == 1 and array.values.kind == kind and len(array.values) < _MAX_VALUES
+    return numbers(array.values).astype(float) if array and is_usable else None

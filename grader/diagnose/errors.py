@@ -1,5 +1,6 @@
 """Errors in a beginner's words. Only the text of the student's line is read here; it is never parsed."""
 
+import builtins
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
@@ -20,6 +21,7 @@ DIAGNOSES = {
 _MAX_LINE, _MAX_LINES = 500, 2000
 _STRING_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|#.*""")
 _ARROW = re.compile(r"^\s*[\w.$\[\]\"]+\s*<<?-")
+_HALF_POWER = re.compile(r"\*\* ?1 ?/ ?2\b")
 _BLANK = re.compile(r"(?<!\w)_{3,}(?!\w)|=\s*\.\.\.\s*$|[(,]\s*\.\.\.\s*[),]|\?\?\?")
 _PASTED = {
     **dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb\u2033", ("quote", '"')),
@@ -71,7 +73,10 @@ _RUNTIME_MESSAGES = (
     (r"TypeError.*object is not callable", "not_a_function"), (r"'NoneType'", "no_value"),
     (r"can only concatenate str|'str' and '(?:int|float)'|'(?:int|float)' and 'str'", "text_and_number"),
     (r"ould not convert (?:string|\[)|with (?:string|str) dtype|not support operation|agg function", "text_column"),
+    (r"TypeError.*(?:dtype\('<U\d+'\)|flexible type)", "quoted_name"),
     (r"could not be broadcast|must be the same size|same first dimension|Length of values", "lengths"),
+    (r"only use \.dt accessor", "not_dates"), (r"only use \.str accessor", "not_text"),
+    (r"unsupported operand.*(?:'list' and '(?:int|float|list)'|'(?:int|float)' and 'list')", "list_arithmetic"),
     (r"IndexError", "position"), (r"FileNotFoundError", "no_file"),
     (r"PermissionError|URLError|gaierror|Operation not permitted", "confined"),
     (r"File too large|Too many open files", "disk"),
@@ -101,9 +106,11 @@ def find_habit(
     """A line that runs without an error, and does not do what its writer thinks."""
     for number, cell in enumerate(cells):
         for index, line in enumerate(cell.text.split("\n")[:_MAX_LINES] if is_own(number) else ()):
-            code = _code_only(line) if any(sign in line for sign in ("<-", "^", "...")) else ""
+            code = _code_only(line) if any(sign in line for sign in ("<-", "^", "...", "**")) else ""
             if _BLANK.search(code):
                 return problem("errors.blank"), (number, index + 1, 0)
+            if _HALF_POWER.search(code):
+                return problem("errors.half_power"), (number, index + 1, 0)
             if line.strip() not in given and (_ARROW.match(code) or "^" in code):
                 return problem("errors.caret" if "^" in code else "errors.arrow"), (number, index + 1, 0)
     return None
@@ -160,16 +167,21 @@ def _explain_runtime(failure: Failure, code: str, source: str) -> Problem | None
         return problem("errors.two_columns")
     if re.search(r"[&|]", code) and re.search(r"[<>=]=?", code) and re.search("rand_|ror_|bitwise|ambiguous", said):
         return problem("errors.condition_parentheses")
+    for name in re.findall(r"(?<![\w.])([A-Za-z_]\w*)\(", code) if "object is not callable" in said else ():
+        if hasattr(builtins, name) and re.search(rf"^[ \t]*{name} *=[^=]", source, re.MULTILINE):
+            return problem("errors.hidden_function", name=name)
     key = next((key for pattern, key in _RUNTIME_MESSAGES if re.search(pattern, said)), None)
     return problem(f"errors.{key}") if key else None
 
 
 def _explain_name(name: str, likely: str, code: str, source: str) -> Problem:
-    is_called = re.search(rf"\b{re.escape(name)}\s*\(", code) is not None
+    is_called = re.search(rf"(?<![\w.]){re.escape(name)}\s*\(", code) is not None
     if likely.lower() == name.lower() and likely != name and name not in _R_NAMES:
         return problem("errors.name", name=name, likely=likely, later=False)
     if name in _R_NAMES and (is_called or not _R_NAMES[name].endswith((")", "]", '"', "import"))):
         return problem("errors.r_name", name=name + "()" * is_called, python=_R_NAMES[name])
+    if re.match(rf"\s*{re.escape(name)}\s*==", code) and not likely:
+        return problem("errors.double_equals", name=name)
     if likely == name:
         return problem("errors.bare_column", name=name)
     if name in _IMPORTS and (is_called or f"{name}." in code):

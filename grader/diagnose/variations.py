@@ -41,6 +41,7 @@ _MODULES = {"np", "numpy", "math", "statistics", "pd", "stats"}
 _ORDER = (
     "divides_by_n", "divides_by_n_less_1", "parentheses", "no_root", "no_square", "no_absolute", "absolute_for_square",
     "swapped", "inverted", "lookalike", "count", "step", "option", "arguments", "name", "names", "operator",
+    "every_row",
 )  # fmt: skip
 
 Change = tuple[ast.expr, Problem]
@@ -192,6 +193,8 @@ def _changed_call(node: ast.Call) -> Iterator[Change]:
         yield operand, problem(_STEPS[name])
     if name in ("var", "std", "sd") and operand is not None:
         yield from _other_divisor(node, name, operand)
+    if name == "sum" and operand is not None:
+        yield ast.Call(ast.Name("len"), [operand], []), problem("mistakes.every_row")
     if name == "mean" and operand is not None:
         yield (
             ast.Call(_expression("lambda x: sum(x) / (len(x) - 1)"), [operand], []),

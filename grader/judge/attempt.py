@@ -1,6 +1,7 @@
 """A program as an answer to one question: the values in it that could be what a check is about."""
 
 import difflib
+import re
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from grader.judge.target import ROUNDS
 from grader.judge.trace import Candidate, Place, Trace, narrowed
 
 _ANYWHERE = Place("statement")
+_LITERAL = re.compile(r"""(?:\w+ ?= ?|print\()?(?:[-+\d.,e_ ()\[\]]*|True|False|"[^"]*"|'[^']*')\)? ?(?:#.*)?""")
 
 
 class Attempt:
@@ -110,9 +112,19 @@ class Attempt:
         spellings = {name.lower(): name for name in sorted(names) if name in self.runs.source}
         return "".join(spellings[close] for close in difflib.get_close_matches(subject.name.lower(), spellings, 1, 0.8))
 
+    def is_set_only_in_a_block(self, subject: Subject) -> bool:
+        """Whether a missing variable is assigned on an indented line, as in a function."""
+        assignment = rf"^[ \t]+{re.escape(subject.name)} *=[^=].*[^,\n]$"
+        return subject.kind == "object" and not subject.path and bool(re.search(assignment, self.code, re.MULTILINE))
+
     def is_own(self, candidate: Candidate) -> bool:
         """Whether the student wrote the line that it comes from."""
         return self.line_at(*candidate.seen.site[:2]).strip() not in self.given_lines and candidate.seen.kind != "given"
+
+    def is_literal(self, candidate: Candidate) -> bool:
+        """Whether its line only writes a value out, with nothing computed."""
+        line = " ".join(self.line_at(*candidate.seen.site[:2])[:500].split())
+        return _LITERAL.fullmatch(line) is not None and not line.endswith(("(", "["))
 
     def line_at(self, cell: int, line: int) -> str:
         if not 0 <= cell < len(self.runs.cells) or line < 1:

@@ -107,6 +107,8 @@ def _named(attempt: Attempt, wrong: list[Outcome], mistakes: Mistakes) -> Outcom
         if outcome.diagnosis == "typed-in":
             return replace(outcome, advice=named.hint if named else None)
         if named and (held := outcome.wrong):
+            if named.problem and problem("values.order") in outcome.problems:  # That says more than its cause does.
+                named = named._replace(problem=problem("values.order"))
             lead = problem("checks.wrong", subject=held.target.subject, plot=isinstance(held.target.value, Plot))
             return with_name(replace(outcome, problems=(lead,), site=held.candidate.seen.site), named)
     hint = _hint_for_method(attempt, first, mistakes)

@@ -36,13 +36,15 @@ class Follower:
     def carry(self, attempt: Attempt, target: Target) -> Outcome | None:
         """A pass, if the value is right given an earlier wrong one that came from the data."""
         before = self._before(attempt, target)
-        wrong = [each for each in before if not each.is_right and came_from_the_data(each.attempt, each.held)]
+        wrong = _computed([each for each in before if not each.is_right])
         followed = self._followed(attempt, target, wrong + _simulated(before)) if wrong else None
-        if followed is None or target.is_same(followed.value, target.value):
+        if followed is None:
             return None
         outcome, held = match(attempt, followed, simulate=False)
         if held is None or outcome.flags:  # It parts from the earlier value on the twin, so it did not come from it.
             return None
+        if target.is_same(followed.value, target.value):  # It only seemed typed in: a decision, say, that stays put.
+            return outcome
         return Outcome(
             problems=(problem("checks.carried", subject=target.subject, earlier=wrong[-1].held.target.subject.name),)
         )
@@ -96,6 +98,13 @@ def _cells(attempt: Attempt, target: Target) -> tuple[Source, ...]:
     if target.subject.solution is not None:
         return solution.runs.cells
     return (*attempt.reference.needed_cells(target.question), solution.runs.cells[solution.cell])
+
+
+def _computed(wrong: list[_Earlier]) -> list[_Earlier]:
+    """Those that came from the data. Where no twin can tell, as in a simulation, none may have been typed."""
+    none_typed = not any(each.attempt.is_literal(each.held.candidate) for each in wrong)
+    moves = (came_from_the_data(each.attempt, each.held) for each in wrong)
+    return [each for each, moved in zip(wrong, moves, strict=True) if moved or (moved is None and none_typed)]
 
 
 def _simulated(earlier: list[_Earlier]) -> list[_Earlier]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from grader.checks.spec import Equal
 from grader.compare.problem import Problem, problem
-from grader.compare.shapes import describe
+from grader.compare.shapes import describe, has_gaps
 from grader.compare.values import Standard, compare
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
@@ -29,7 +29,12 @@ def match(attempt: Attempt, target: Target, simulate: bool = True) -> tuple[Outc
     standard = replace(target.standard, overlaid=True) if attempt.is_shared else target.standard
     matches = _find(attempt, target, standard)
     if matches:
-        return _after_twins(attempt, matches, standard)
+        outcome, right = _after_twins(attempt, matches, standard)
+        # Rounding that changes nothing on this data can still hide how the value moves on the twin.
+        if outcome is not PASSED and matches[0].mode is PLAIN and (exact := _unrounded(attempt, target, standard)):
+            again = _after_twins(attempt, exact, standard)
+            return again if again[0].passed else (outcome, right)
+        return outcome, right
     if (
         simulate
         and target.rule.test is None
@@ -41,23 +46,29 @@ def match(attempt: Attempt, target: Target, simulate: bool = True) -> tuple[Outc
             held = Held(target, drawn, mode)
             if mode is PLAIN or _keeps_two_digits(attempt, held, standard):
                 return PASSED, held
-    return _explain_miss(attempt, target, standard), None
+    return _explain_miss(attempt, target, standard, simulate), None
 
 
 def _find(attempt: Attempt, target: Target, standard: Standard) -> list[Held]:
-    def matching(mode: Mode, standard: Standard) -> list[Held]:
-        found = attempt.candidates(target.subject, mode, target.value)
-        return [Held(target, each, mode) for each in found if target.judge(each.value, target.value, standard) is None]
-
-    matches = matching(PLAIN, standard)
+    matches = _matching(attempt, target, PLAIN, standard)
     if matches or not attempt.candidates(target.subject, PLAIN, target.value):
         return matches
     if target.noise:
         standard = target.allowing_noise(standard)
-        matches = matching(PLAIN, standard)
-    if not matches and attempt.rounds and not target.is_rounded and target.rule.test is None:
-        matches = [held for held in matching(UNROUNDED, standard) if _keeps_two_digits(attempt, held, standard)]
-    return matches
+        matches = _matching(attempt, target, PLAIN, standard)
+    return matches or _unrounded(attempt, target, standard)
+
+
+def _matching(attempt: Attempt, target: Target, mode: Mode, standard: Standard) -> list[Held]:
+    found = attempt.candidates(target.subject, mode, target.value)
+    return [Held(target, each, mode) for each in found if target.judge(each.value, target.value, standard) is None]
+
+
+def _unrounded(attempt: Attempt, target: Target, standard: Standard) -> list[Held]:
+    if not attempt.rounds or target.is_rounded or target.rule.test is not None:
+        return []
+    matches = _matching(attempt, target, UNROUNDED, standard)
+    return [held for held in matches if _keeps_two_digits(attempt, held, standard)]
 
 
 def _keeps_two_digits(attempt: Attempt, held: Held, standard: Standard) -> bool:
@@ -86,7 +97,7 @@ def _after_twins(attempt: Attempt, matches: list[Held], standard: Standard) -> t
     return Outcome(flags=(f"{name} {_FLAGS[verdict]}.",)), held
 
 
-def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outcome:
+def _explain_miss(attempt: Attempt, target: Target, standard: Standard, simulate: bool) -> Outcome:
     rule, subject = target.rule, target.subject
     mode = (
         UNROUNDED
@@ -102,11 +113,14 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outco
             else outcome
         )
     held, site = Held(target, blamed, mode), blamed.seen.site
+    by_chance = simulate and rule.test is None and target.is_random
     detail = target.judge(blamed.value, target.value, standard)
     if detail is None:
         detail = problem("values.over_rounded")
     elif target.is_rounded and target.is_same(blamed.value, target.on(UNROUNDED)):
         detail = problem("values.not_rounded")
+    elif target.is_rounded and attempt.rounds and _is_right_unrounded(attempt, held):
+        detail = problem("values.other_rounding")
     elif (
         compare(blamed.value, target.value, _to_two_digits(standard)) is None
         and came_from_the_data(attempt, held) is False
@@ -114,10 +128,19 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard) -> Outco
         return replace(failed("typed-in", "checks.typed_in", site=site, subject=subject), wrong=held)
     elif isinstance(blamed.value, v.Nothing) and subject.kind in ("result", "call", "object"):
         detail = _nothing_returned(attempt, target, blamed) or detail
-    elif (detail.key in _OF_CONTENT or isinstance(target.value, Plot)) and rule.test is None and target.is_random:
+    elif detail.key in _OF_CONTENT and has_gaps(blamed.value) and not has_gaps(target.value):
+        detail = problem("values.gaps", single=isinstance(blamed.value, v.Number))
+    elif (detail.key in _OF_CONTENT or isinstance(target.value, Plot)) and by_chance:
         detail = differs_beyond_chance(blamed.value, target) or problem("values.distribution")
     problems = (problem("checks.wrong", subject=subject, plot=isinstance(target.value, Plot)), detail)
     return Outcome("wrong-value", problems if rule.append or not rule.message else (), rule.message, site, held)
+
+
+def _is_right_unrounded(attempt: Attempt, held: Held) -> bool:
+    target = held.target
+    found = attempt.candidates(target.subject, UNROUNDED, target.value)
+    site = held.candidate.seen.site
+    return any(each.seen.site == site and target.is_same(each.value, target.on(UNROUNDED)) for each in found)
 
 
 def _nothing_returned(attempt: Attempt, target: Target, blamed: Candidate) -> Problem | None:
@@ -142,6 +165,7 @@ def blame(attempt: Attempt, target: Target, mode: Mode) -> Candidate | None:
             for question in attempt.reference.questions
             for other in attempt.reference.all_targets(question)
             if other is not target and other.subject.kind in ("object", "answer")
+            if subject.kind != "object" or other.subject.name == subject.name
         ]
         names = {other.subject.name for other in others} - {subject.name}
         found = [
@@ -156,6 +180,8 @@ def blame(attempt: Attempt, target: Target, mode: Mode) -> Candidate | None:
             )
         ]
     alike = [each for each in found if describe(each.value) == describe(target.value)]
+    if attempt.is_shared and subject.kind == "answer" and not alike:  # Any other variable is some question's working.
+        found = [each for each in found if each.seen.kind != "variable" or isinstance(each.value, v.Function)]
     shown = [each for each in found if each.seen.kind != "variable"]
     if (
         subject.kind == "answer"
@@ -179,4 +205,6 @@ def _could_be_answer(candidate: Candidate, target: Target) -> bool:
 def _absent(attempt: Attempt, rule: Equal) -> Outcome:
     diagnosis = "unanswered" if rule.subject.kind in ("answer", "object", "shown") else "wrong-value"
     advice = rule.message if rule.subject.kind == "shown" else None
+    if attempt.is_set_only_in_a_block(rule.subject):
+        return failed(diagnosis, "checks.only_in_a_block", name=rule.subject.name)
     return failed(diagnosis, "checks.missing", advice, subject=rule.subject, near=attempt.near_name(rule.subject))

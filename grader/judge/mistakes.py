@@ -1,5 +1,6 @@
 """Names the mistake behind a wrong value: one that the author foresaw, or a variation of the solution."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -23,6 +24,10 @@ from grader.judge.target import DRAWS, Target
 from grader.judge.trace import Candidate
 
 _MAX_VARIATIONS, _MAX_SLOW_VARIATIONS = 80, 12
+_QUOTING = {f"mistakes.{key}" for key in ("operator", "name", "names", "option", "arguments", "divides_by_n")}
+# Wrong as the answer, but no second guess when shown after it, as r² is after r, or n after a count.
+_FAIR_TO_SHOW = {f"mistakes.{key}" for key in ("squared", "rooted", "unit", "shares", "every_row")}
+_TOKEN = re.compile(r"\w+|\*\*|//|[<>=!]=|\S")
 
 
 class Named(NamedTuple):
@@ -36,6 +41,11 @@ class _Suspect:
 
     named: Named
     value: Callable[[Mode], v.Value | None]
+
+    @property
+    def loses_signs(self) -> bool:
+        """Whether it may be one in which deviations cancel out, leaving noise that no other code would repeat."""
+        return self.named.problem is None or self.named.problem.key in ("mistakes.no_square", "mistakes.no_absolute")
 
 
 class Mistakes:
@@ -71,10 +81,16 @@ class Mistakes:
         return self._foreseen[question.id]
 
     def name(self, attempt: Attempt, held: Held) -> Named | None:
-        target = held.target
-        for suspect in self._all_suspects(target):
-            if target.is_same(held.candidate.value, suspect.value(PLAIN)) and _agrees_on_twin(attempt, held, suspect):
-                return suspect.named
+        target, value = held.target, held.candidate.value
+        cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate)
+        # Where the solution rounds, so do its variations, and a student may have made the mistake and not rounded.
+        for mode in (PLAIN, UNROUNDED) if target.is_rounded else (PLAIN,):
+            for suspect in self._all_suspects(target):
+                named = suspect.named
+                if cancels and suspect.loses_signs and _cancels_out(suspect.value(mode), target.value):
+                    return named._replace(problem=named.problem and problem(named.problem.key, cancels=True))
+                if target.is_same(value, suspect.value(mode)) and _agrees_on_twin(attempt, held, suspect, mode):
+                    return named._replace(problem=named.problem and _in_own_terms(named.problem, value, attempt.code))
         return None
 
     def last_word(self, attempt: Attempt, right: Held) -> Outcome | None:
@@ -96,7 +112,7 @@ class Mistakes:
         shown = shown_in(right.mode)
         if not shown or shown[-1].key == right.candidate.key or target.subject.path:
             return None
-        mode = UNROUNDED if attempt.rounds else PLAIN
+        mode = UNROUNDED if attempt.rounds and not target.is_rounded else PLAIN
         shown = shown_in(mode)
         if not shown or target.is_same(shown[-1].value, target.value):
             return None
@@ -107,6 +123,9 @@ class Mistakes:
             if any(target.is_same(each.value, target.value) for each in shown)
             else []
         )
+        if target.is_rounded:  # The unrounded value is only working, and so are its restatements.
+            exact = target.on(UNROUNDED) or target.value
+            restatements += [exact, *arithmetic.restatements(exact)]
         if any(
             target.is_same(each.value, harmless)
             for each in readings
@@ -114,7 +133,8 @@ class Mistakes:
         ):
             return None
         held = Held(target, shown[-1], mode)
-        if (named := self.name(attempt, held)) is None:
+        named = self.name(attempt, held)
+        if named is None or (named.problem and named.problem.key in _FAIR_TO_SHOW):
             return None
         outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
         return with_name(outcome, named)
@@ -148,6 +168,9 @@ class Mistakes:
         if not isinstance(target.value, Plot | Model | v.Function) and target.subject.solution is None:
             for variation, solution in self.variations(target.question):
                 yield _Suspect(Named(variation.problem), partial(solution.value, target.subject))
+        for other in self._reference.all_targets(target.question) if target.subject.kind == "object" else ():
+            if other.subject.kind == "object" and other.subject.name != target.subject.name and not other.subject.path:
+                yield _Suspect(Named(problem("mistakes.other_variable", name=other.subject.name)), other.on)
         yield from self._arithmetic(target, arithmetic.LAST_RESORT)
 
     def _arithmetic(self, target: Target, slips: tuple[arithmetic.Slip, ...]) -> Iterator[_Suspect]:
@@ -182,20 +205,36 @@ def _unless_right(target: Target, suspect: _Suspect) -> _Suspect:
     @cache
     def value(mode: Mode) -> v.Value | None:
         found = suspect.value(mode)
-        is_right = mode == PLAIN and not suspect.named.hint and target.is_same(found, target.value, noise=True)
+        is_right = not mode.twin and not suspect.named.hint and target.is_same(found, target.on(mode), noise=True)
         return None if is_right else found
 
     return replace(suspect, value=value)
 
 
-def _agrees_on_twin(attempt: Attempt, held: Held, suspect: _Suspect) -> bool:
+def _cancels_out(value: v.Value | None, right: v.Value) -> bool:
+    return isinstance(value, v.Number) and isinstance(right, v.Number) and abs(value.value) < 1e-10 * abs(right.value)
+
+
+def _in_own_terms(named: Problem, value: v.Value, code: str) -> Problem:
+    """Other code can reach the same wrong value, so a sign or a name is quoted only if the student wrote it."""
+    if isinstance(value, v.Flag):  # Every mistake gives the same value, so it does not say which was made.
+        return problem("mistakes.operator", sign="")
+    if named.key not in _QUOTING:
+        return named
+    if named.key == "mistakes.divides_by_n":
+        return problem(named.key, spread=re.search(r"\b(?:nan)?(?:std|var)\b", code) is not None)
+    written = set(_TOKEN.findall(code))
+    return named if written.issuperset(named.facts.values()) else problem(named.key, **dict.fromkeys(named.facts, ""))
+
+
+def _agrees_on_twin(attempt: Attempt, held: Held, suspect: _Suspect, mode: Mode) -> bool:
     """A typed count may trip on the twin with fewer rows, so either of the first two will do."""
     target, verdict = held.target, True
     for kind in attempt.runs.bench.twins[:2]:
-        expected = suspect.value(Mode(kind))
+        expected = suspect.value(mode._replace(twin=kind))
         if expected is None:
             continue
-        if not suspect.named.hint and target.moves_on(kind) and target.is_same(expected, suspect.value(PLAIN)):
+        if not suspect.named.hint and target.moves_on(kind) and target.is_same(expected, suspect.value(mode)):
             return False
         if target.is_same(
             attempt.counterpart(target.subject, held.candidate, held.mode._replace(twin=kind), target.value), expected

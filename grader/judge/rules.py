@@ -4,6 +4,7 @@ import builtins
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from typing import Literal
 
 from grader.checks import spec
@@ -17,11 +18,17 @@ from grader.judge.follow import Follower
 from grader.judge.matching import match
 from grader.judge.mistakes import Mistakes
 from grader.judge.outcome import PASSED, Held, Outcome, failed
+from grader.judge.patterns import count_matches
 from grader.judge.target import Target
 from grader.judge.trace import Place
 from grader.judge.twins import came_from_the_data
 
 _VAGUE = ("checks.wrong", "values.differs", "values.elements", "values.length", "values.rows")
+# Faults of a value whose content is right, and of one that is not even the right sort of thing.
+_NEAR = re.compile(
+    r"values\.(?:order|spelling|\w+_round\w+)|plots\.(?:\w+_text|not_\w+|other_(?:colours|orientation|order|limits|bins|scale))"
+)
+_FAR = ("values.kind", "plots.wrong_kind")
 _MAX_SEARCHED = 200_000  # Characters that an author's pattern is run over.
 
 
@@ -74,7 +81,7 @@ class Judge:
             outcome, held = settled or match(attempt, target)
         if held is None and target.subject.kind == "shown" and self._shows_own_value(target):
             return PASSED
-        if held is None and follower and outcome.diagnosis == "wrong-value":
+        if held is None and follower and outcome.diagnosis in ("wrong-value", "typed-in"):
             outcome = follower.carry(attempt, target) or outcome
         elif held and self._mistakes and target.subject.kind == "answer":
             outcome = self._mistakes.last_word(attempt, held) or outcome
@@ -120,6 +127,8 @@ class Judge:
                     stopped=stopped,
                 )
             diagnosis = "unanswered" if subject.kind in ("object", "answer") and not subject.path else "wrong-value"
+            if attempt.is_set_only_in_a_block(subject):
+                return _said("checks.only_in_a_block", rule.message, diagnosis, name=subject.name)
             return _said("checks.missing", rule.message, diagnosis, subject=subject, near=attempt.near_name(subject))
         if rule.wanted and all(describe(each.value) != rule.wanted for each in found):
             problems = (
@@ -140,8 +149,14 @@ class Judge:
             outcomes.append(Judge(self._attempt, self._mistakes).rule(part))
             if outcomes[-1].passed:
                 return outcomes[-1]
-        first = self.rule(rule.rules[0]) if self._follower else outcomes[0]
-        return replace(first, problems=(), advice=rule.message) if rule.message and not first.passed else first
+        tried = zip(rule.rules, outcomes, strict=True)
+        part, best = max(tried, key=lambda pair: (_nearness(pair[1]), self._steps_passed(pair[0])))
+        best = self.rule(part) if self._follower else best
+        return replace(best, problems=(), advice=rule.message) if rule.message and not best.passed else best
+
+    def _steps_passed(self, rule: spec.Rule) -> int:
+        steps = spec.leaves(rule, negated=False)
+        return len(list(takewhile(lambda step: Judge(self._attempt).rule(step).passed, steps)))
 
     def _correct(self, check: spec.Rule, diagnose: spec.Rule) -> Outcome:
         verdict = self.rule(check)
@@ -166,8 +181,9 @@ class Judge:
         )
 
     def _matches(self, rule: spec.Matches) -> Outcome:
-        counts = (len(re.findall(rule.pattern, text, re.MULTILINE)) for text in self._text(rule.text))
-        return PASSED if max(counts) >= rule.times else _said(f"checks.{rule.text}_lacks", rule.message)
+        texts, bench = dict.fromkeys(self._text(rule.text)), self._attempt.runs.bench
+        is_found = any(count_matches(rule.pattern, text, bench) >= rule.times for text in texts)
+        return PASSED if is_found else _said(f"checks.{rule.text}_lacks", rule.message)
 
     def _text(self, kind: Literal["source", "output"]) -> list[str]:
         """The output; or the source, both as written and evenly spaced."""
@@ -197,6 +213,14 @@ class Judge:
         if number == rule.correct:
             return Outcome(advice=message)
         return replace(_said("checks.wrong_choice", message), site=site)
+
+
+def _nearness(outcome: Outcome) -> int:
+    """How close a failed alternative came to holding."""
+    keys = [each.key for each in outcome.problems]
+    if outcome.diagnosis in ("typed-in", "known-mistake") or any(map(_NEAR.fullmatch, keys)):
+        return 2
+    return int(outcome.wrong is not None and not any(key in _FAR for key in keys))
 
 
 def _choice_number(value: v.Value) -> int | None:

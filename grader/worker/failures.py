@@ -60,7 +60,9 @@ def _misspelling(error: BaseException, message: str, scope: dict[str, Any]) -> t
         return name, _closest(name, columns)
     if isinstance(error, KeyError) and error.args and isinstance(error.args[0], str):
         keys = [key for value in scope.values() if type(value) is dict and len(value) < 100 for key in value]
-        return error.args[0], _closest(error.args[0], columns) or _closest(error.args[0], keys)
+        labelled = (value for value in scope.values() if isinstance(value, pd.Series | pd.DataFrame))
+        keys += [label for value in labelled for label in value.index[:100]]
+        return error.args[0], _closest(error.args[0], columns + keys)
     return "", ""
 
 

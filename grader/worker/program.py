@@ -19,7 +19,11 @@ from grader.worker.sites import Sites
 from grader.worker.syntax import SHOW, call_hook, filename_of
 from grader.worker.unround import Unround
 
-_STRING_OR_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|#.*""")
+_LONG_STRING = r"(?P<{0}>\"{{3}}|'{{3}})(?s:.*?)(?P={0})"
+_STRING_OR_COMMENT = re.compile(
+    rf"""(?:\A|(?<=:\n))[ \t]*{_LONG_STRING.format("doc")}"""
+    rf"""|(?P<text>{_LONG_STRING.format("long")}|"[^"\n]*"|'[^'\n]*')|#.*"""
+)
 
 
 @dataclass(slots=True)
@@ -92,10 +96,11 @@ class Program:
 
 
 def _facts(statement: ast.stmt, lines: list[str], site: Site) -> list[tuple[Kind, str, Site, v.Value, int]]:
-    """Its source without comments, as written and evenly spaced, and what it imports."""
-    written = _STRING_OR_COMMENT.sub(lambda match: match[1] or "", "\n".join(lines))
+    """Its source without comments or docstrings, as written and evenly spaced, and what it imports."""
+    forms = ("\n".join(lines), ast.unparse(statement))
     facts: list[tuple[Kind, str, Site, v.Value, int]] = [
-        ("source", "", site, v.Text(clean(text)), form) for form, text in enumerate((written, ast.unparse(statement)))
+        ("source", "", site, v.Text(clean(_STRING_OR_COMMENT.sub(lambda match: match["text"] or "", text))), form)
+        for form, text in enumerate(forms)
     ]
     for node in ast.walk(statement):
         if isinstance(node, ast.Import | ast.ImportFrom):

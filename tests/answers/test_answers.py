@@ -1,4 +1,8 @@
-"""Model-labelled answers. NAME.txt answers NAME.md: each begins `== STATUS [DIAGNOSIS] [/PATTERN/] [score=N]`."""
+"""Model-labelled answers. NAME.txt answers NAME.md.
+
+Each begins `== STATUS [DIAGNOSIS] [score=N] [line=N] [/SAID/] [!/NOT SAID/]`.
+Lines of `# %%` split a notebook into cells.
+"""
 
 import functools
 import re
@@ -7,8 +11,10 @@ from pathlib import Path
 import pytest
 
 import grader
+from grader.submission.cells import Cell, Submission
 
 HERE = Path(__file__).parent
+PATTERN = re.compile(r"(!?)/([^/]*)/")
 
 
 def labelled():
@@ -18,6 +24,27 @@ def labelled():
             yield pytest.param(path.with_suffix(".md"), label, code, id=f"{path.stem}-{number}")
 
 
+def handed_in(code):
+    cells = code.split("# %%\n")
+    return Submission(tuple(Cell(cell, number) for number, cell in enumerate(cells, 1))) if cells[1:] else code
+
+
+def first_failed(result):
+    return next((each for each in result.questions if each.status != "passed"), result.questions[0])
+
+
+def faults(label, result):
+    question = first_failed(result)
+    status, *details = PATTERN.sub("", label).split()
+    line = f"line={question.location.line}" if question.location else None
+    if result.status != status:
+        yield status
+    yield from (each for each in details if each not in (question.diagnosis, f"score={result.score or 0:g}", line))
+    for is_forbidden, pattern in PATTERN.findall(label):
+        if bool(re.search(pattern, question.message)) == bool(is_forbidden):
+            yield pattern
+
+
 @pytest.fixture(scope="module")
 def load(sandbox):
     return functools.cache(lambda path: grader.load(path, sandbox=sandbox))
@@ -25,12 +52,5 @@ def load(sandbox):
 
 @pytest.mark.parametrize(("exercise", "label", "code"), list(labelled()))
 def test_is_judged_as_labelled(load, exercise, label, code):
-    result = load(exercise).grade(code)
-    question = next((each for each in result.questions if each.status != "passed"), result.questions[0])
-    told = f"{question.diagnosis}: {question.message} {result.fault or ''}"
-    pattern = re.search(r"/(.*)/", label)
-    status, *details = re.sub(r"/.*/", "", label).split()
-    assert result.status == status, told
-    assert not pattern or re.search(pattern[1], question.message), told
-    for detail in details:
-        assert detail in (question.diagnosis, f"score={result.score:g}"), f"{result.score} {told}"
+    result = load(exercise).grade(handed_in(code))
+    assert not list(faults(label, result)), f"{result.score} {first_failed(result)} {result.fault or ''}"

@@ -35,7 +35,8 @@ CHAINS = [
     ("print('a.a.')", "ex().check_output('a.', fixed=True, times=2)", ["print('a.')\nprint('a.')"], ["print('a.ab')"]),
     ("penguins.head()", "ex().check_output_expr('penguins.head()')", ["print(penguins[:5])"], ["x = penguins.head()", "penguins.tail()"]),
     ("penguins.info()", "ex().check_output_expr('penguins.info()')", ["d = penguins\nd.info()"], ["penguins.describe()"]),
-    ("for y in Y: pass", r"ex().check_code(r'for \w+ in')", ["for  x  in []: pass"], ["1  # for x in"]),
+    ("for y in Y: pass", r"ex().check_code(r'for \w+ in')", ["for  x  in []: pass"], ["1  # for x in", "def f():\n    '''Do\n    for x in y.'''"]),
+    ("m = Y.mean()", r"ex().check_code(r'(\w+\.)+mean')", ["penguins.female.mean()", "s = '''\n# Y.mean'''"], ["Y.sum()"]),
     ("import math", "ex().check_library('math')", ["from math import pi", "import math as m"], ["import cmath", "'import math'"]),
     ("1", "ex().check_error()", ["2"], ["1 / 0", "("]),
     ("2", "ex().check_mc(2, ['No.', 'Yes.', 'Nor that.'])", ["2", "answer = 'B'", "print('b')"], ["1", "1\n2\n3", "x = 2.5"]),
@@ -151,3 +152,14 @@ def test_a_broken_predicate_leaves_the_answer_ungraded(make_grader):
         "m = Y.max()"
     )
     assert (result.status, "oops" in result.fault) == ("ungraded", True)
+
+
+def test_a_pattern_that_would_never_finish_is_stopped_and_costs_no_zero(make_grader):
+    chain = r"ex().check_code(r'^(\w+ ?)+= 1$')"
+    grader = make_grader(
+        "---\ntimeout: 0.3\n---\n\n```python solution\nm = 1\n```\n\n```python check\n" + chain + "\n```\n"
+    )
+    assert grader.grade("n = 1").status == "passed"
+    result = grader.grade("a" * 60 + " = 2")
+    assert (result.status, result.score) == ("ungraded", None)
+    assert "takes too long" in result.fault
