@@ -17,8 +17,8 @@ from grader.submission.cells import Cell, Submission
 from tests.core import confinement
 from tests.core.exercises import PRE_RIGHT, block, on_penguins, told
 
-QUICK = on_penguins(block("solution", "Y.mean()"), settings="timeout: 0.5\nmemory: 200")
-SLOW = on_penguins(block("solution", "Y.mean()"))
+QUICK = on_penguins(block("solution", "Y.mean()"), settings="timeout: 0.5")
+SLOW = on_penguins(block("solution", "Y.mean()"), settings="timeout: 30\nmemory: 200")
 
 
 def processes_using(scratch):
@@ -68,10 +68,12 @@ MISBEHAVIOUR = [
 
 
 def test_misbehaviour_costs_only_that_answer_and_leaves_nothing(scratch, tmp_path):
-    (tmp_path / "mean.md").write_text(QUICK)
+    (tmp_path / "quick.md").write_text(QUICK)
+    (tmp_path / "slow.md").write_text(SLOW)
     with Sandbox() as sandbox:
-        exercise = grader.load(tmp_path / "mean.md", sandbox=sandbox)
+        quick, slow = (grader.load(tmp_path / name, sandbox=sandbox) for name in ("quick.md", "slow.md"))
         for code, diagnosis, words in MISBEHAVIOUR:
+            exercise = quick if diagnosis == "timeout" else slow
             result = exercise.grade(code)
             assert (result.status, result.score, result.questions[0].diagnosis) == ("failed", 0, diagnosis), code[:80]
             assert words in told(result), code[:80]
