@@ -2,6 +2,7 @@
 
 import ast
 import os
+import sys
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,17 +34,17 @@ class World:
     files: dict[str, bytes]
     folder: str
     setup: tuple[tuple[CodeType, ...], ...]  # The statements of each block.
-    spares: dict[str, pd.DataFrame] = field(default_factory=dict)  # Copies that were made before forking.
+    head_start: list[tuple[dict[str, Any], int]] = field(default_factory=list)  # From `_start_setup`, for one run.
     alters_variables: bool = False  # For the twin of an exercise whose only data are those that its setup makes.
 
     def enter(self, namespace: dict[str, Any]) -> Iterator[tuple[int, CodeType]]:
         """Gives the run its tables and folder, then each statement of the setup to execute, with its block's number."""
         os.chdir(self.folder)
-        for variable, frame in self.frames.items():
-            namespace[variable] = self.spares.pop(variable) if variable in self.spares else _copy(frame)
+        variables, done = self.head_start.pop() if self.head_start else (_copies(self.frames), 0)
+        namespace.update(variables)
         altered: set[str] = set()
         for number, block in enumerate(self.setup):
-            for code in block:
+            for code in block[done if number == 0 else 0 :]:
                 before = set(namespace)
                 yield number, code
                 if self.alters_variables:
@@ -98,14 +99,40 @@ class Worlds:
                     self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])
                 )
         setup = self._setup if variant.twin else self._setup[: len(self._stage.setup)]
-        spares = {variable: _copy(frame) for variable, frame in frames.items() if _COPIES_ON_WRITE}
+        head_start = (
+            [_start_setup(frames, self._stage.setup)] if _COPIES_ON_WRITE and variant in self._stage.ready else []
+        )
         folder = str(self._folder / str(len(self._made)))
-        self._made[variant] = World(frames, files, folder, setup, spares, not frames and variant.twin == "values")
+        self._made[variant] = World(frames, files, folder, setup, head_start, not frames and variant.twin == "values")
         return self._made[variant]
 
 
-def _copy(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.copy(deep=not _COPIES_ON_WRITE)
+def _copies(frames: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    return {variable: frame.copy(deep=not _COPIES_ON_WRITE) for variable, frame in frames.items()}
+
+
+def _start_setup(frames: dict[str, pd.DataFrame], setup: tuple[str, ...]) -> tuple[dict[str, Any], int]:
+    """Does the setup's opening statements before forking, as far as they only name a loaded module or a column.
+
+    Returns the variables, and how many statements are done. Nothing else may run here, where it is not confined.
+    """
+    variables, done = _copies(frames), 0
+    for statement in ast.parse(setup[0]).body if setup else ():
+        match statement:
+            case ast.Import([ast.alias(module, str(name))]) if module in sys.modules:
+                variables[name] = sys.modules[module]
+            case ast.Assign([ast.Name(name)], ast.Subscript(ast.Name(table), ast.Constant(str(column)))) if (
+                isinstance(variables.get(table), pd.DataFrame) and column in variables[table]
+            ):
+                variables[name] = variables[table][column]
+            case ast.ImportFrom(str(module), aliases, 0) if module in sys.modules and all(
+                alias.name in vars(sys.modules[module]) for alias in aliases
+            ):
+                variables.update({each.asname or each.name: vars(sys.modules[module])[each.name] for each in aliases})
+            case _:
+                break
+        done += 1
+    return variables, done
 
 
 def _compile_statements(source: str) -> tuple[CodeType, ...]:
