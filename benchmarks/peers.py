@@ -1,6 +1,6 @@
 """The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process a student, and on two cores.
 
-Usage: python benchmarks/peers.py [--size 1000] [--rounds 3]
+Usage: python benchmarks/peers.py [--size 600] [--rounds 5]
 
 Submissions are distinct, and half are right. They assign PRE, since pythonwhat cannot grade a bare expression. We run
 with confinement, twins, diagnosis and every output file. Each side grades a class and a tenth of it, and its rate comes
@@ -82,15 +82,16 @@ def milliseconds_each(side: str, cores: int, size: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--size", type=int, default=600)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     sides = [("pythonwhat", 1, options.size // 4), ("grader", 1, options.size), ("grader", 2, options.size)]
     rounds = [[milliseconds_each(*side) for side in sides] for _ in range(options.rounds)]
     peer, one, two = map(statistics.median, zip(*rounds, strict=True))
-    print(f"pythonwhat, one core  {peer:6.2f} ms a submission")
-    print(f"grader, one core      {one:6.2f} ms, {peer / one:.2f}x pythonwhat's rate")
-    print(f"grader, two cores     {two:6.2f} ms, {one / two:.2f}x its rate on one")
+    print(f"ms a submission: pythonwhat {peer:.2f}, grader {one:.2f} on one core and {two:.2f} on two")
+    for name, column in (("Our rate over pythonwhat's", 0), ("Two cores over one", 1)):
+        ratios = [times[column] / times[column + 1] for times in rounds]  # Within a round, as a machine's speed drifts.
+        print(f"{name}: median {statistics.median(ratios):.2f}x, from {min(ratios):.2f}x to {max(ratios):.2f}x")
 
 
 if __name__ == "__main__":

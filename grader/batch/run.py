@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import msgspec
@@ -20,6 +20,7 @@ from grader.submission.read import Grades, Work, choose_work, is_untouched, resu
 
 # Rows come out in order, so this many may wait behind one endless loop before the other cores fall idle.
 _QUEUED = 2048
+_BURST, _BURST_SECONDS = 40, 0.3
 
 
 def basis_of(exercise: Exercise) -> str:
@@ -47,9 +48,9 @@ class Batch:
             for hand_in in hand_ins:
                 waiting.append(pool.submit(self._record, hand_in))
                 if len(waiting) >= _QUEUED or waiting[0].done():
-                    yield waiting.popleft().result()
+                    yield _next_record(waiting)
             while waiting:
-                yield waiting.popleft().result()
+                yield _next_record(waiting)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -105,6 +106,13 @@ class Batch:
             work=work,
             basis=self._basis_for(hand_in),
         )
+
+
+def _next_record(waiting: deque[Future[Record]]) -> Record:
+    """Records come out in bursts: each run empties the processor's caches, so pages cost less written together."""
+    if not waiting[0].done():
+        wait([waiting[min(_BURST, len(waiting) - 1)]], _BURST_SECONDS)
+    return waiting.popleft().result()
 
 
 def _source(hand_in: HandIn, name: object) -> str | None:
