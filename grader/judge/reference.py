@@ -113,11 +113,15 @@ class Reference:
         return self._targets[key]
 
     @cached_property
-    def given_values(self) -> list[v.Value]:
-        """What the setup and the starters provide, and what the questions ask for by name or as their answer."""
+    def setup_values(self) -> list[v.Value]:
         names = sorted({name for code in self.exercise.setup for name in analysis.names_bound(ast.parse(code.source))})
         setup = Runs(self.bench, (), msgspec.structs.replace(self.bench.plan, names=tuple(names), probes=()))
-        values = [seen.value for seen in setup[PLAIN].evidence.seen]
+        return [seen.value for seen in setup[PLAIN].evidence.seen]
+
+    @cached_property
+    def given_values(self) -> list[v.Value]:
+        """What the setup and the starters provide, and what the questions ask for by name or as their answer."""
+        values = list(self.setup_values)
         for question in self.questions:
             solution = self.solution(question)
             values += [

@@ -1,6 +1,5 @@
 """The grader's reference, as far as a key and one student's own values make it known."""
 
-import ast
 from collections.abc import Iterator
 
 import msgspec
@@ -10,7 +9,6 @@ from grader.compare.problem import Problem, problem
 from grader.compare.values import Standard, compare
 from grader.evidence import values as v
 from grader.evidence.requests import Source
-from grader.exercise.analysis import names_bound
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
 from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
@@ -81,10 +79,8 @@ class Known(Reference):
 
     @property
     def given_values(self) -> list[v.Value]:
-        names = sorted({name for code in self.exercise.setup for name in names_bound(ast.parse(code.source))})
-        setup = Runs(self.bench, (), msgspec.structs.replace(self.bench.plan, names=tuple(names), probes=()))
         opened = [target for target in self._opened.values() if target.is_open and not target.subject.is_probed]
-        return [*(seen.value for seen in setup[PLAIN].evidence.seen), *(target.value for target in opened)]
+        return [*self.setup_values, *(target.value for target in opened)]
 
     def _rule(self, part: key.Part, attempt: Attempt) -> spec.Rule:
         match part:

@@ -88,7 +88,7 @@ class Screen(io.TextIOBase):
             self._note("printed", filename, line, item)
         if self._plan.display and isinstance(value, pd.DataFrame) and type(value) is pd.DataFrame:
             self._add_table(value)
-        elif self._keeps_text and not _holds_artists(value):
+        elif self._keeps_text:
             self._add_text(f"{value}\n" if isinstance(value, np.generic) else f"{value!r}\n")
 
     def formatted(self, value: object) -> object:
@@ -135,7 +135,7 @@ class Screen(io.TextIOBase):
             self._keep((kind, filename, line, value))
         elif self._show_plot(value):
             return False
-        elif self._plan.answers and value is not None and not _holds_artists(value):
+        elif self._plan.answers and value is not None:
             self._keep((kind, filename, line, [self._capture(value)]))
         return True
 
@@ -164,11 +164,6 @@ class Screen(io.TextIOBase):
 
 def _is_rich_text(value: object) -> bool:
     return type(value).__module__.startswith("IPython.")
-
-
-def _holds_artists(value: object) -> bool:
-    """True of what `plt.hist` and `plt.plot` return, which nobody means to show."""
-    return type(value) in (list, tuple) and any(type(x).__module__.startswith("matplotlib.") for x in value[:3])  # type: ignore[index]
 
 
 def watch_f_strings(statement: ast.stmt) -> None:
