@@ -10,7 +10,7 @@ PROGRESS = struct.Struct("<qqq")  # The number of the run in its process, then t
 PROGRESS_BYTES = 4096
 FORKED = struct.Struct("<qq")  # The new child's pid, and how the one before it ended.
 STILL_RUNNING = 1000  # In place of an exit status.
-NEXT, NEXT_AFTER_EXIT = b"n", b"x"
+NEXT, NEXT_AFTER_EXIT, NEXT_AND_SETTLE = b"n", b"x", b"s"
 
 _encoder = msgspec.msgpack.Encoder()
 

@@ -16,7 +16,6 @@ _MODULES = {
     r"scipy|spearman|kendall|\bkde\b|\.density\b": ("scipy.stats",),
     r"statsmodels": _STATSMODELS,
     r"sklearn": ("scipy.stats", *_SKLEARN),
-    r"grader\.stats|from grader import": ("grader.stats",),
     r"\bglm\(": (*_FORMULAS, *_STATSMODELS),
     r"\b(?:lm|supernova|confint)\(|\b(?:b0|b1|f|p|pre|\w*r_squared)\([\"']": _FORMULAS,
     r"read_excel|to_excel": ("openpyxl",),

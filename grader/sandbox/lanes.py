@@ -20,6 +20,7 @@ from grader.evidence.requests import Branch, Ready
 from grader.launch import launch
 
 _PATIENCE = 300  # Seconds for a warm process to import, or to read its data.
+_SETTLE_AFTER = 24  # Children.
 
 
 class DatasetFault(SandboxError):
@@ -93,8 +94,11 @@ class Lane(ABC):
 
 
 class ForkedLane(Lane):
-    def __init__(self, warm: socket.socket, request: Branch, scratch: Path) -> None:
+    """One that is much used settles, if `settling` has room: it takes a heap of its own, which is quicker to fork."""
+
+    def __init__(self, warm: socket.socket, request: Branch, scratch: Path, settling: threading.Semaphore) -> None:
         super().__init__(scratch)
+        self._settling, self._is_settled, self._served = settling, False, 0
         self._control = branch(warm, msgspec.structs.replace(request, folder=str(self.folder)))
         self._fork(wire.NEXT)
 
@@ -108,13 +112,21 @@ class ForkedLane(Lane):
         return not hang_up.poll(0)
 
     def renew(self) -> None:
-        self._replace(wire.NEXT)
+        self._served += 1
+        if self._served >= _SETTLE_AFTER and not self._is_settled and self._settling.acquire(blocking=False):
+            self._is_settled = True
+            self._replace(wire.NEXT_AND_SETTLE)
+        else:
+            self._replace(wire.NEXT)
 
     def exit_status(self) -> int:
         self._replace(wire.NEXT_AFTER_EXIT)
         return self._news()[1]
 
     def close(self) -> None:
+        if self._is_settled:
+            self._is_settled = False
+            self._settling.release()
         self._control.close()
         self.channel.close()
         self.progress.close()

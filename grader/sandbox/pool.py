@@ -21,6 +21,7 @@ from grader.sandbox.probe import ONLY_THE_EXERCISE, find_gaps
 from grader.sandbox.session import Session
 
 _MAX_IDLE_LANES = max(24, 3 * usable_cores())
+_MAX_SETTLED_LANES = 2 * usable_cores()  # Each takes 40 MB or more.
 _MAX_BRANCHES = 5
 _Key = tuple[Stage, frozenset[str]]
 
@@ -33,6 +34,7 @@ class _Root:
         self._branches: dict[frozenset[str], socket.socket] = {}  # The least recently used first.
         self._lock = threading.Lock()
         self._importing = threading.Lock()
+        self._settling = threading.Semaphore(_MAX_SETTLED_LANES)
         self._confinements: tuple[Confinement, ...] | None = None
 
     def confinements(self) -> tuple[Confinement, ...]:
@@ -45,7 +47,8 @@ class _Root:
         self.confinements()
         with self._warm(imports) as warm:
             try:
-                return lanes.ForkedLane(warm, Branch(stage=stage, confinement=confinement), self.scratch)
+                request = Branch(stage=stage, confinement=confinement)
+                return lanes.ForkedLane(warm, request, self.scratch, self._settling)
             except ConnectionError:
                 with self._lock:
                     self._branches.pop(imports, warm).close()

@@ -17,10 +17,9 @@ def main(mode: str, arrow: str, paths: str, *arguments: str) -> None:
     sys.path.insert(0, __file__.rsplit(os.sep, 3)[0])
     importlib.import_module("grader")
     sys.path[:] = paths.split(os.pathsep)  # Without the checkout, in which solutions lie.
-    layout = (
-        importlib.import_module("grader.worker.heap").arenas_in_one_piece if mode == "warm" else contextlib.nullcontext
-    )
-    with layout():
+    with contextlib.ExitStack() as layout:
+        if mode == "warm":
+            layout.enter_context(importlib.import_module("grader.worker.memory").arenas_in_one_piece())
         # Arrow makes each fork dearer, so pandas sees it only for exercises with Parquet files.
         if not arrow:
             sys.modules["pyarrow"] = None  # type: ignore[assignment]

@@ -23,16 +23,15 @@ from grader.worker.world import World
 
 _REHEARSAL = """
 import numpy as np
+from grader.stats import mean, sse
 def scaled(x):
     return 1.5 + 2.5 * x
 column = scaled(table["x"])
 total = ((column - column.mean()) ** 2).sum() + np.sum((table["x"] - column) / len(column))
 print(f"{total:.2f}", total)
 (total - 1) / total
-"""
-_STATS_REHEARSAL = """
-from grader.stats import mean, sse
 sse(column, mean(column)), sse(column, table["x"])
+missing
 """
 _REHEARSALS = 10
 
@@ -49,14 +48,14 @@ def warm_up_pandas() -> None:
     """Triggers the imports and buffers that pandas and BLAS put off until their first use."""
     np.polyfit(np.arange(9.0), np.arange(9.0), 1)
     read_table(BUILTIN["penguins"])
+    importlib.import_module("grader.stats")  # A branch for it would make each fork dearer than it does itself.
 
 
 def rehearse() -> None:
     """Runs some lines of our own through the whole path."""
     table = pd.read_csv(io.StringIO("group,x,n\n" + "a,1.5,1\nb,2.5,2\n" * 100))
     world = World({"table": table}, {}, os.sep, ())
-    source = _REHEARSAL + _STATS_REHEARSAL * ("grader.stats" in sys.modules) + "missing"
-    request = msgspec.msgpack.encode(Run((Source(source),), Plan(("total",), answers=True, operators=("/",))))
+    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",))))
     with contextlib.redirect_stdout(sys.stdout), mmap.mmap(-1, wire.PROGRESS_BYTES) as progress:
         for _ in range(_REHEARSALS):
             wire.frame(child.Child(lambda variant: world, progress).perform(request))

@@ -18,7 +18,7 @@ import msgspec
 
 from grader.evidence import wire
 from grader.evidence.requests import Branch, Ready
-from grader.worker import child, lockdown, models, preload, seccomp
+from grader.worker import child, lockdown, memory, models, preload, seccomp
 from grader.worker.folder import Folder, empty_folder
 from grader.worker.libc import SET_CHILD_SUBREAPER, call, fork, prctl
 from grader.worker.world import DatasetError, Worlds
@@ -46,6 +46,7 @@ def main(descriptor: str, scratch: str) -> NoReturn:
 
 def _serve_branches(control: socket.socket, system_calls: seccomp.Filter | None) -> None:
     gc.freeze()
+    memory.join_mappings()
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         if os.fork() == 0:
             try:
@@ -107,6 +108,8 @@ class _Lane:
                 if served == _REHEARSE_AFTER:
                     preload.rehearse()
                     gc.freeze()
+                if word == wire.NEXT_AND_SETTLE:
+                    memory.gather_heap()
                 self._progress[:] = blank
                 self._child = call(fork)
                 if self._child == 0:
