@@ -118,11 +118,14 @@ def _variations(question: Question, grader: Grader) -> Iterator[Finding]:
         each.rule.test or each.subject.solution or not each.standard.tolerance.keeps_integers_exact for each in targets
     )
     accepted = {code.source.strip() for code in question.accepts}
-    for variation, solution in examiner.mistakes.variations(question):
-        is_wrong = (
-            variation.is_own and variation.source.strip() not in accepted and _differs(reference, question, solution)
-        )
-        if is_wrong and _why_it_fails(grader, question, variation.source) is None:
+    with examiner.mistakes.seat(question):
+        wrong = [
+            variation
+            for variation, solution in examiner.mistakes.variations(question)
+            if variation.is_own and variation.source.strip() not in accepted and _differs(reference, question, solution)
+        ]
+    for variation in wrong:
+        if _why_it_fails(grader, question, variation.source) is None:
             yield Finding(f"the checks let a wrong variation through: {variation.line}", not is_loose)
 
 

@@ -1,5 +1,6 @@
 """The `grader` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -25,3 +26,5 @@ def main() -> None:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
         print(f"grader: {cause}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Or Python would search all that we have imported for garbage, several times, on its way out.

@@ -90,7 +90,7 @@ def part_of(value: v.Value, key: str | int) -> v.Value | None:
     if isinstance(value, v.Mapping):
         return value.items[value.keys.index(wanted)] if wanted in value.keys else None
     if isinstance(value, v.Series) and len(value.index.levels) == 1 and not tables.is_row_numbers(value.index):
-        labels, (rank,) = vectors.ranks(value.index.levels[0], v.Vector("levels", bytes(8), (wanted,)))
+        labels, (rank,) = vectors.ranks(value.index.levels[0], v.Vector.of_levels(np.arange(1), (wanted,)))
         if (found := np.flatnonzero(labels == rank)).size:
             return vectors.element(value.values, int(found[0]))
     items = items_of(value) if isinstance(key, int) else None

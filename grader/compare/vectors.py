@@ -22,7 +22,7 @@ def from_scalars(items: Sequence[v.Value]) -> v.Vector | None:
         return None
     plain = [item.value for item in items if isinstance(item, v.Number | v.Flag)]
     if len(plain) < len(items):
-        return v.Vector("levels", np.arange(len(items), dtype=np.int64).tobytes(), tuple(items))  # type: ignore[arg-type]
+        return v.Vector.of_levels(np.arange(len(items)), tuple(items))  # type: ignore[arg-type]
     if all(isinstance(number, int) and abs(number) < 2**63 for number in plain):
         return v.Vector("int", np.array(plain, np.int64).tobytes())
     return v.Vector("float", np.array(plain, np.float64).tobytes())

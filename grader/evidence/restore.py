@@ -11,12 +11,12 @@ from grader.evidence import values as v
 
 def numbers(vector: v.Vector) -> NDArray[Any]:
     """A vector's data, without copying."""
-    return np.frombuffer(vector.data, np.float64 if vector.kind == "float" else np.int64)
+    return np.frombuffer(vector.data, np.float64 if vector.kind == "float" else f"i{vector.width}")
 
 
 def codes(vector: v.Vector) -> NDArray[np.int64]:
     """Positions in `levels`, with -1 for a missing value and for any position that does not exist."""
-    positions = numbers(vector)
+    positions = numbers(vector).astype(np.int64)
     return np.where((positions >= 0) & (positions < len(vector.levels)), positions, -1)
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
@@ -46,18 +48,27 @@ Scalar = Nothing | Flag | Number | Text | Atom
 
 
 class Vector(Struct, frozen=True, array_like=True):
-    """A flat run of values, eight bytes each. For `levels`, the data are positions in `levels`, or -1 for missing."""
+    """A flat run of values. For `levels`, the data are positions in `levels`, or -1 for missing."""
 
     kind: Literal["float", "int", "bool", "levels"]
     data: bytes
     levels: tuple[Scalar, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.data) % 8:
+        if len(self.data) % self.width:
             raise ValueError("a vector's data are cut short")
 
+    @classmethod
+    def of_levels(cls, positions: NDArray[np.integer[Any]], levels: tuple[Scalar, ...]) -> Vector:
+        return cls("levels", positions.astype(f"i{_width_for(levels)}", copy=False).tobytes(), levels)
+
+    @property
+    def width(self) -> int:
+        """The bytes that each value takes."""
+        return _width_for(self.levels) if self.kind == "levels" else 8
+
     def __len__(self) -> int:
-        return len(self.data) // 8
+        return len(self.data) // self.width
 
     def __bool__(self) -> bool:
         return True
@@ -146,6 +157,10 @@ class Opaque(Tagged, frozen=True):
 
 
 Value = Scalar | Array | Series | Table | Items | Mapping | Function | Opaque | Model | Plot
+
+
+def _width_for(levels: tuple[Scalar, ...]) -> int:
+    return 1 if len(levels) < 128 else 4
 
 
 def depth_of(items: tuple[Value, ...]) -> int:

@@ -3,7 +3,8 @@
 import hashlib
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -57,6 +58,11 @@ class Bench:
         imports = slow_imports("\n".join(block.source for block in code))
         return cls(exercise, sandbox, _stage(exercise, twins), _plan(exercise), imports, twins)
 
+    @property
+    def is_large(self) -> bool:
+        """Whether its data, or the values that it checks, are."""
+        return self.stage.data_bytes > 8 * _LARGE_DATA or self.plan.max_cells > 1 << 18
+
     def for_student(self, student: str | None) -> Self:
         if student is None or not self.exercise.personal:
             return self
@@ -73,8 +79,35 @@ class Bench:
         return str(self.plan.probes.index(Probe(question, subject.name, subject.call)))
 
 
+class Seat:
+    """Where runs are made: in one process while any `with` block holds the seat, and otherwise each in a new one."""
+
+    def __init__(self, bench: Bench, source: str) -> None:
+        self._bench, self._source = bench, source
+        self._session: Session | None = None
+        self._holders = 0
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> Self:
+        with self._lock:
+            self._holders += 1
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if self._session and not self._holders:
+                self._session.close()
+
+    @contextmanager
+    def taken(self) -> Iterator[Session]:
+        with self._lock, self:
+            self._session = self._session or self._bench.session(self._source)
+            yield self._session
+
+
 class Runs:
-    """One program's runs, each made when it is first needed. Outside a `with` block, each has a process to itself."""
+    """One program's runs, each made when it is first needed. Within a `with` block, they share a process."""
 
     def __init__(
         self,
@@ -82,23 +115,21 @@ class Runs:
         cells: tuple[Source, ...],
         plan: Plan,
         substitute: Callable[[Mode], tuple[Substitution, ...]] = lambda mode: (),
+        seat: Seat | None = None,
     ) -> None:
         self.bench, self.cells, self.plan, self.substitute = bench, cells, plan, substitute
         self.source = "\n".join(cell.text for cell in cells)
-        self._session: Session | None = None
-        self._is_held = False
+        self._seat = seat or Seat(bench, self.source)
         self._traces: dict[Mode, Trace] = {}
         self._deaths: dict[int, Death] = {}  # Of the plain run, by cell. Other runs stop at the same places.
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
-        self._is_held = True
+        self._seat.__enter__()
         return self
 
     def __exit__(self, *details: object) -> None:
-        self._is_held = False
-        if self._session:
-            self._session.close()
+        self._seat.__exit__()
 
     def __getitem__(self, mode: Mode) -> Trace:
         if not mode.probed and not self.plan.probes:
@@ -111,7 +142,6 @@ class Runs:
 
     def _run(self, mode: Mode) -> Trace:
         bench = self.bench
-        self._session = self._session or bench.session(self.source)
         starters = (line for question in bench.exercise.questions for line in code_lines(question.starter))
         run = Run(
             self.cells,
@@ -124,11 +154,8 @@ class Runs:
             self.substitute(mode),
         )
         deaths = self._deaths if mode._replace(probed=True) == PLAIN else dict(self._deaths)
-        try:
-            return Trace(self._run_round_deaths(self._session, run, deaths))
-        finally:
-            if not self._is_held:
-                self._session.close()
+        with self._seat.taken() as session:
+            return Trace(self._run_round_deaths(session, run, deaths))
 
     def _run_round_deaths(self, session: Session, run: Run, deaths: dict[int, Death]) -> Evidence:
         """A statement that ends the process costs only the rest of its cell: the run is made again without that."""

@@ -15,7 +15,7 @@ from grader.evidence.plots import Plot
 from grader.evidence.requests import Substitution
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
+from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs, Seat
 from grader.judge.matching import match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
@@ -54,6 +54,7 @@ class Mistakes:
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
         self._variations: dict[str, list[tuple[Variation, Solution]]] = {}
+        self._seats: dict[str, Seat] = {}
         self._foreseen: dict[str, list[tuple[str, Attempt]]] = {}
         self._suspects: dict[int, list[_Suspect]] = {}
 
@@ -63,11 +64,23 @@ class Mistakes:
             cells = (*reference.needed_cells(question), reference.cells[reference.cell_of(question)])
             is_slow = any(DRAWS.search(cell.text) for cell in cells) or reference.bench.plan.max_cells > 1 << 18
             found = vary([question.solution.source, *(code.source for code in question.accepts)], question.starter)
+            seat = None if reference.bench.is_large else self.seat(question)  # Their garbage could fill the memory.
             self._variations[question.id] = [
-                (each, reference.solution_in(reference.program(question, each.source, sliced=True), question))
+                (each, reference.solution_in(reference.program(question, each.source, True, seat), question))
                 for each in found[: _MAX_SLOW_VARIATIONS if is_slow else _MAX_VARIATIONS]
             ]
         return self._variations[question.id]
+
+    def seat(self, question: Question) -> Seat:
+        """While it is held, the question's variations run in one process, which is several times as quick."""
+        if question.id not in self._seats:
+            cells = self._reference.needed_cells(question)
+            sources = [
+                *(cell.text for cell in cells),
+                *(code.source for code in (question.solution, *question.accepts)),
+            ]
+            self._seats.setdefault(question.id, Seat(self._reference.bench, "\n".join(sources)))
+        return self._seats[question.id]
 
     def foreseen(self, question: Question) -> list[tuple[str, Attempt]]:
         """The author's mistakes that have a hint."""
@@ -81,6 +94,10 @@ class Mistakes:
         return self._foreseen[question.id]
 
     def name(self, attempt: Attempt, held: Held) -> Named | None:
+        with self.seat(held.target.question):
+            return self._name(attempt, held)
+
+    def _name(self, attempt: Attempt, held: Held) -> Named | None:
         target, value = held.target, held.candidate.value
         cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate)
         # Where the solution rounds, so do its variations, and a student may have made the mistake and not rounded.

@@ -17,7 +17,7 @@ from grader.evidence.requests import Source
 from grader.evidence.restore import restore
 from grader.exercise import analysis
 from grader.exercise.spec import Question
-from grader.judge.bench import PLAIN, Bench, Mode, Runs
+from grader.judge.bench import PLAIN, Bench, Mode, Runs, Seat
 from grader.judge.solution import Solution
 from grader.judge.target import DRAWS, Target
 from grader.judge.trace import Place
@@ -80,11 +80,11 @@ class Reference:
             self._needed[question.id] = earlier if draws else kept
         return self._needed[question.id]
 
-    def program(self, question: Question, code: str, sliced: bool = False) -> Runs:
+    def program(self, question: Question, code: str, sliced: bool = False, seat: Seat | None = None) -> Runs:
         """The earlier solutions, or only those that are needed, and then `code`."""
         earlier = self.needed_cells(question) if sliced else self.cells[: self.cell_of(question)]
         plan = msgspec.structs.replace(self.bench.plan, snapshots="cell")
-        return Runs(self.bench, (*earlier, Source(code, question.id)), plan)
+        return Runs(self.bench, (*earlier, Source(code, question.id)), plan, seat=seat)
 
     def targets(self, question: Question, rule: Equal) -> list[Target]:
         """One, except for an answer that is several plots, or a plot and a value."""

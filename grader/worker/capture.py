@@ -18,6 +18,7 @@ from grader.evidence.plots import Plot
 from grader.worker.models import record_model
 
 _LONG_LIST = 64  # From here on, a list of numbers travels as an array.
+_LONG_COLUMN = 1 << 15
 _CHARACTERS_PER_CELL = 8
 _NOTHING = v.Nothing()
 _DATES = (datetime.date, np.datetime64)
@@ -167,17 +168,34 @@ class _Copier:
                 floats = column if isinstance(column, np.ndarray) else column.to_numpy(float, na_value=np.nan)
                 return v.Vector("float", floats.astype(np.float64, copy=False).tobytes())
             return v.Vector("bool" if kind == "b" else "int", np.asarray(column, np.int64).tobytes())
-        positions, uniques = pd.factorize(column)
+        positions, uniques = _factorize(column)
         levels = tuple(map(_label, uniques))
         if levels and all(isinstance(level, v.Number) for level in levels):
             lookup = np.array([*(level.value for level in levels), np.nan], np.float64)  # type: ignore[union-attr]
             return v.Vector("float", lookup[positions].tobytes())
-        return v.Vector("levels", positions.astype(np.int64, copy=False).tobytes(), levels)
+        return v.Vector.of_levels(positions, levels)
 
     def _spend(self, cells: int) -> None:
         self._room -= cells
         if self._room < 0:
             raise _TooLarge
+
+
+def _factorize(column: Any) -> tuple[Any, Any]:
+    """A long column of text is mostly the same few objects, which are far quicker to tell apart by their addresses."""
+    if len(column) < _LONG_COLUMN or not (column.dtype == object or getattr(column.dtype, "storage", "") == "python"):
+        return pd.factorize(column)
+    objects = np.asarray(column)
+    blocks = [objects[start : start + _LONG_COLUMN] for start in range(0, len(objects), _LONG_COLUMN)]
+    coded = []
+    for block in blocks:
+        codes, addresses = pd.factorize(np.frombuffer(block.tobytes(), np.intp), size_hint=64)
+        places = np.empty(len(addresses), np.intp)
+        places[codes] = np.arange(len(block))
+        coded.append((codes.astype(np.uint16), block[places]))
+    positions, uniques = pd.factorize(np.concatenate([distinct for _, distinct in coded]))
+    tables = np.split(positions.astype(np.int32), np.cumsum([len(distinct) for _, distinct in coded]))
+    return np.concatenate([table.take(codes) for table, (codes, _) in zip(tables, coded, strict=False)]), uniques
 
 
 def _function(value: Any) -> v.Function:

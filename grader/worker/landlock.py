@@ -30,7 +30,7 @@ def abi() -> int:
 def make_ruleset(folder: Path, secret: Path | None) -> int:
     known = (1 << _RIGHTS_BY_ABI.get(abi(), 16)) - 1
     ruleset = call(libc.syscall, _CREATE_RULESET, struct.pack("Q", known), ctypes.c_size_t(8), 0)
-    rules = [*_readable(secret), (folder, _OWN), (Path(os.devnull), _READ_FILE | _WRITE_FILE | _TRUNCATE)]
+    rules = [*_readable(secret), (str(folder), _OWN), (os.devnull, _READ_FILE | _WRITE_FILE | _TRUNCATE)]
     for path, rights in rules:
         descriptor = os.open(path, os.O_PATH)
         call(libc.syscall, _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & known, descriptor), 0)
@@ -43,7 +43,7 @@ def restrict(ruleset: int) -> None:
     os.close(ruleset)
 
 
-def _readable(secret: Path | None) -> Iterator[tuple[Path, int]]:
+def _readable(secret: Path | None) -> Iterator[tuple[str, int]]:
     """Solutions can lie among the libraries: our own course does, in every installed copy."""
     roots = {os.path.realpath(path) for path in (*sys.path, str(PACKAGE), *_LIBRARIES, *_SYSTEM_DATA)}
     courses = [COURSE, *(Path(path, "grader/exercises") for path in sys.path)]
@@ -53,14 +53,14 @@ def _readable(secret: Path | None) -> Iterator[tuple[Path, int]]:
         yield from _without(root, hidden - roots)
 
 
-def _without(path: str, hidden: set[str]) -> Iterator[tuple[Path, int]]:
+def _without(path: str, hidden: set[str]) -> Iterator[tuple[str, int]]:
     """Landlock can only allow, so a folder that holds something hidden is allowed entry by entry."""
     if path in hidden or not os.access(path, os.R_OK):
         return
     if not any(secret.startswith(path + os.sep) for secret in hidden):
-        yield Path(path), _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE  # noqa: PTH112
+        yield path, _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE  # noqa: PTH112
         return
-    yield Path(path), _READ_DIR
+    yield path, _READ_DIR
     for entry in os.scandir(path):
         if not entry.is_symlink():  # A link gives what its target's own rule gives, as it does in any other folder.
             yield from _without(entry.path, hidden)
