@@ -118,10 +118,11 @@ def _variations(question: Question, grader: Grader) -> Iterator[Finding]:
         each.rule.test or each.subject.solution or not each.standard.tolerance.keeps_integers_exact for each in targets
     )
     accepted = {code.source.strip() for code in question.accepts}
-    with examiner.mistakes.seat(question):
+    variants = examiner.mistakes.variants(question)
+    with variants.seat:
         wrong = [
             variation
-            for variation, solution in examiner.mistakes.variations(question)
+            for variation, solution in variants.usual
             if variation.is_own and variation.source.strip() not in accepted and _differs(reference, question, solution)
         ]
     for variation in wrong:

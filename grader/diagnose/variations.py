@@ -1,9 +1,9 @@
 """Derives from any solution the mistakes that a beginner might make in writing it, one change at a time."""
 
 import ast
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from grader.compare.problem import Problem, problem
 from grader.exercise.analysis import code_lines, names_bound
@@ -35,13 +35,14 @@ _STEPS = {
     "exp": "mistakes.step",
     "log": "mistakes.step",
     "dropna": "mistakes.step",
+    "query": "mistakes.unfiltered",
 }
 _MODULES = {"np", "numpy", "math", "statistics", "pd", "stats"}
 # The likeliest first, since the first that fits is the one named.
 _ORDER = (
     "divides_by_n", "divides_by_n_less_1", "parentheses", "no_root", "no_square", "no_absolute", "absolute_for_square",
     "swapped", "inverted", "lookalike", "count", "step", "option", "arguments", "name", "names", "operator",
-    "every_row",
+    "every_row", "unfiltered",
 )  # fmt: skip
 
 Change = tuple[ast.expr, Problem]
@@ -76,7 +77,8 @@ def vary(sources: list[str], starter: str) -> list[Variation]:
 
 
 def _changed_statements(statement: ast.stmt, earlier: list[ast.stmt]) -> Iterator[tuple[str, Problem]]:
-    original = ast.unparse(statement)
+    original, bound = ast.unparse(statement), names_bound(statement)
+    nests_names = any(isinstance(node, ast.comprehension | ast.NamedExpr) for node in ast.walk(statement))
     called = {id(part) for node in ast.walk(statement) if isinstance(node, ast.Call) for part in _callee(node)}
     variables = [
         n
@@ -94,16 +96,32 @@ def _changed_statements(statement: ast.stmt, earlier: list[ast.stmt]) -> Iterato
         edits += [({id(node): new}, why) for new, why in _changes(node, formulas)]
     for node in variables if len(names) <= 5 else ():
         edits += [
-            ({id(node): ast.Name(other)}, problem("mistakes.name", name=other)) for other in names if other != node.id
+            ({id(node): ast.Name(other, ast.Load())}, problem("mistakes.name", name=other))
+            for other in names
+            if other != node.id
         ]
     for first, second in [(a, b) for a in names for b in names if a < b and len(names) <= 4]:
-        swap = {id(n): ast.Name(first if n.id == second else second) for n in variables if n.id in (first, second)}
+        swap = {
+            id(n): ast.Name(first if n.id == second else second, ast.Load())
+            for n in variables
+            if n.id in (first, second)
+        }
         edits.append((dict(swap), problem("mistakes.names", first=first, second=second)))
     for replacements, why in edits:
-        # A deep copy takes whatever its memo already holds for a node, which makes the replacement.
-        changed = ast.unparse(copy.deepcopy(statement, dict(replacements)))
-        if changed != original and names_bound(ast.parse(changed)) == names_bound(statement):
+        tree = rewritten(statement, replacements)
+        if (changed := ast.unparse(tree)) != original and (not nests_names or names_bound(tree) == bound):
             yield changed, why
+
+
+def rewritten(node: Any, replacements: dict[int, ast.expr]) -> Any:
+    """A copy in which nodes, by their ids, are replaced. A replacement may hold others, but not its own node."""
+    node = replacements.get(id(node), node)
+    if isinstance(node, list):
+        return [rewritten(item, replacements) for item in node]
+    if not isinstance(node, ast.AST) or isinstance(node, ast.Name | ast.Constant) or not node._fields:
+        return node
+    copy = type(node)(*[rewritten(getattr(node, name, None), replacements) for name in node._fields])
+    return ast.copy_location(copy, node)
 
 
 def _callee(call: ast.Call) -> list[ast.expr]:
@@ -120,12 +138,22 @@ def _changes(node: ast.AST, formulas: dict[str, ast.BinOp]) -> Iterator[Change]:
             yield ast.Compare(node.left, [other()], node.comparators), problem("mistakes.operator", sign=_SIGNS[other])
     elif isinstance(node, ast.Call):
         yield from _changed_call(node)
+    elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+        yield from _unfiltered(node)
     elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
         for name in _LOOKALIKES.get(node.attr, ()):
             yield ast.Attribute(node.value, name), problem("mistakes.lookalike", used=name, meant=node.attr)
     elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value in _LOOKALIKES:
         for name in _LOOKALIKES[node.value]:
             yield ast.Constant(name), problem("mistakes.lookalike", used=name, meant=node.value)
+
+
+def _unfiltered(node: ast.Subscript) -> Iterator[Change]:
+    rows, *columns = node.slice.elts if isinstance(node.slice, ast.Tuple) and node.slice.elts else [node.slice]
+    is_joined = isinstance(rows, ast.BinOp | ast.UnaryOp) and isinstance(rows.op, ast.BitAnd | ast.BitOr | ast.Invert)
+    if is_joined or isinstance(rows, ast.Compare) or _function_name(rows) in ("isin", "between"):
+        every = ast.Tuple([ast.Slice(), *columns]) if columns else ast.Slice()
+        yield ast.Subscript(node.value, every), problem("mistakes.unfiltered")
 
 
 def _without_parentheses(node: ast.BinOp, formulas: dict[str, ast.BinOp]) -> Iterator[Change]:
@@ -159,7 +187,7 @@ def _changed_operation(node: ast.BinOp) -> Iterator[Change]:
             yield ast.BinOp(node.left, node.op, fewer), problem("mistakes.divides_by_n_less_1")
     if operator is ast.Pow and number == 2:
         yield node.left, problem("mistakes.no_square")
-        yield ast.Call(ast.Name("abs"), [node.left], []), problem("mistakes.absolute_for_square")
+        yield ast.Call(ast.Name("abs", ast.Load()), [node.left], []), problem("mistakes.absolute_for_square")
     elif operator is ast.Pow:
         yield node.left, problem("mistakes.no_root" if number == 0.5 else "mistakes.step")
     elif operator is ast.Sub and _is_count(node.left) and isinstance(number, int):
@@ -194,7 +222,7 @@ def _changed_call(node: ast.Call) -> Iterator[Change]:
     if name in ("var", "std", "sd") and operand is not None:
         yield from _other_divisor(node, name, operand)
     if name == "sum" and operand is not None:
-        yield ast.Call(ast.Name("len"), [operand], []), problem("mistakes.every_row")
+        yield ast.Call(ast.Name("len", ast.Load()), [operand], []), problem("mistakes.every_row")
     if name == "mean" and operand is not None:
         yield (
             ast.Call(_expression("lambda x: sum(x) / (len(x) - 1)"), [operand], []),

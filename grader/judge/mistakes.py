@@ -8,25 +8,23 @@ from typing import NamedTuple
 
 from grader.compare.problem import Problem, problem
 from grader.diagnose import arithmetic
-from grader.diagnose.variations import Variation, vary
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
 from grader.evidence.requests import Substitution
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs, Seat
+from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
 from grader.judge.matching import match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
-from grader.judge.solution import Solution
-from grader.judge.target import DRAWS, Target
+from grader.judge.target import Target
 from grader.judge.trace import Candidate
+from grader.judge.variants import Variants
 
-_MAX_VARIATIONS, _MAX_SLOW_VARIATIONS = 80, 12
 _QUOTING = {f"mistakes.{key}" for key in ("operator", "name", "names", "option", "arguments", "divides_by_n")}
 # Wrong as the answer, but no second guess when shown after it, as r² is after r, or n after a count.
-_FAIR_TO_SHOW = {f"mistakes.{key}" for key in ("squared", "rooted", "unit", "shares", "every_row")}
+_FAIR_TO_SHOW = {f"mistakes.{key}" for key in ("squared", "rooted", "unit", "shares", "every_row", "unfiltered")}
 _TOKEN = re.compile(r"\w+|\*\*|//|[<>=!]=|\S")
 
 
@@ -53,34 +51,14 @@ class Mistakes:
 
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
-        self._variations: dict[str, list[tuple[Variation, Solution]]] = {}
-        self._seats: dict[str, Seat] = {}
+        self._variants: dict[str, Variants] = {}
         self._foreseen: dict[str, list[tuple[str, Attempt]]] = {}
         self._suspects: dict[int, list[_Suspect]] = {}
 
-    def variations(self, question: Question) -> list[tuple[Variation, Solution]]:
-        if question.id not in self._variations:
-            reference = self._reference
-            cells = (*reference.needed_cells(question), reference.cells[reference.cell_of(question)])
-            is_slow = any(DRAWS.search(cell.text) for cell in cells) or reference.bench.plan.max_cells > 1 << 18
-            found = vary([question.solution.source, *(code.source for code in question.accepts)], question.starter)
-            seat = None if reference.bench.is_large else self.seat(question)  # Their garbage could fill the memory.
-            self._variations[question.id] = [
-                (each, reference.solution_in(reference.program(question, each.source, True, seat), question))
-                for each in found[: _MAX_SLOW_VARIATIONS if is_slow else _MAX_VARIATIONS]
-            ]
-        return self._variations[question.id]
-
-    def seat(self, question: Question) -> Seat:
-        """While it is held, the question's variations run in one process, which is several times as quick."""
-        if question.id not in self._seats:
-            cells = self._reference.needed_cells(question)
-            sources = [
-                *(cell.text for cell in cells),
-                *(code.source for code in (question.solution, *question.accepts)),
-            ]
-            self._seats.setdefault(question.id, Seat(self._reference.bench, "\n".join(sources)))
-        return self._seats[question.id]
+    def variants(self, question: Question) -> Variants:
+        if question.id not in self._variants:
+            self._variants.setdefault(question.id, Variants(self._reference, question))
+        return self._variants[question.id]
 
     def foreseen(self, question: Question) -> list[tuple[str, Attempt]]:
         """The author's mistakes that have a hint."""
@@ -93,16 +71,24 @@ class Mistakes:
             ]
         return self._foreseen[question.id]
 
-    def name(self, attempt: Attempt, held: Held) -> Named | None:
-        with self.seat(held.target.question):
-            return self._name(attempt, held)
+    def name(self, attempt: Attempt, held: Held, mix_ups: bool = True) -> Named | None:
+        target = held.target
+        with self.variants(target.question).seat:
+            named = self._first_that_fits(attempt, held, self._all_suspects(target))
+            if named or not mix_ups or isinstance(held.candidate.value, v.Flag) or not self._can_vary(target):
+                return named
+            suspects = [
+                _Suspect(Named(why), partial(solution.value, target.subject))
+                for why, solution in self.variants(target.question).suggested_by(attempt.code)
+            ]
+            return self._first_that_fits(attempt, held, [_unless_right(target, suspect) for suspect in suspects])
 
-    def _name(self, attempt: Attempt, held: Held) -> Named | None:
+    def _first_that_fits(self, attempt: Attempt, held: Held, suspects: list[_Suspect]) -> Named | None:
         target, value = held.target, held.candidate.value
         cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate)
         # Where the solution rounds, so do its variations, and a student may have made the mistake and not rounded.
         for mode in (PLAIN, UNROUNDED) if target.is_rounded else (PLAIN,):
-            for suspect in self._all_suspects(target):
+            for suspect in suspects:
                 named = suspect.named
                 if cancels and suspect.loses_signs and _cancels_out(suspect.value(mode), target.value):
                     return named._replace(problem=named.problem and problem(named.problem.key, cancels=True))
@@ -150,15 +136,18 @@ class Mistakes:
         ):
             return None
         held = Held(target, shown[-1], mode)
-        named = self.name(attempt, held)
+        named = self.name(attempt, held, mix_ups=False)  # Looking at another column or group is no second guess.
         if named is None or (named.problem and named.problem.key in _FAIR_TO_SHOW):
             return None
         outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
         return with_name(outcome, named)
 
+    def _can_vary(self, target: Target) -> bool:
+        is_own = target.solution is self._reference.solution(target.question)
+        return is_own and not isinstance(target.value, Plot | Model | v.Function)
+
     def _all_suspects(self, target: Target) -> list[_Suspect]:
-        shared = target.solution is self._reference.solution(target.question, target.subject.solution)
-        if not shared:
+        if target.solution is not self._reference.solution(target.question, target.subject.solution):
             return [
                 *self._foreseen_on_own_values(target),
                 *self._arithmetic(target, arithmetic.LIKELY + arithmetic.LAST_RESORT),
@@ -182,8 +171,8 @@ class Mistakes:
         for hint, mistake in self.foreseen(target.question):
             yield _Suspect(Named(None, hint), _value_of(mistake, target))
         yield from self._arithmetic(target, arithmetic.LIKELY)
-        if not isinstance(target.value, Plot | Model | v.Function) and target.subject.solution is None:
-            for variation, solution in self.variations(target.question):
+        if self._can_vary(target):
+            for variation, solution in self.variants(target.question).usual:
                 yield _Suspect(Named(variation.problem), partial(solution.value, target.subject))
         for other in self._reference.all_targets(target.question) if target.subject.kind == "object" else ():
             if other.subject.kind == "object" and other.subject.name != target.subject.name and not other.subject.path:

@@ -48,7 +48,7 @@ class _Unforeseen(Mistakes):
         super().__init__(known)
         self._known = known
 
-    def name(self, attempt: Attempt, held: Held) -> Named | None:
+    def name(self, attempt: Attempt, held: Held, mix_ups: bool = True) -> Named | None:
         return None if self._known.hopeful else Named(None)
 
 
