@@ -4,16 +4,15 @@ import hashlib
 import hmac
 import secrets
 import threading
-import time
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-import jwt
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from grader.server.refusal import Refusal
+from grader.server.seals import Seal
 from grader.server.storage.database import Database
 from grader.server.storage.tables import User
 
@@ -36,8 +35,8 @@ class Student:
 
 
 class Accounts:
-    def __init__(self, db: Database, key: str) -> None:
-        self._db, self._key = db, key
+    def __init__(self, db: Database, seal: Seal) -> None:
+        self._db, self._seal = db, seal
         self._hashing = threading.Semaphore(2)  # Each hash takes 16 MB and a core.
 
     def enrol(self, realm: str, student_id: str, name: str = "", email: str = "", section: str = "") -> Student:
@@ -81,14 +80,10 @@ class Accounts:
         return password
 
     def issue(self, student: Student, scope: Scope = "page") -> str:
-        expiry = int(time.time()) + _LIFETIMES[scope]
-        claims = {"sub": str(student.id), "gen": student.generation, "aud": scope, "exp": expiry}
-        return jwt.encode(claims, self._key, "HS256")
+        return self._seal.sign(scope, _LIFETIMES[scope], sub=str(student.id), gen=student.generation)
 
     def identify(self, token: str, *scopes: Scope) -> Student | None:
-        try:
-            claims = jwt.decode(token, self._key, ["HS256"], audience=scopes)
-        except jwt.InvalidTokenError:
+        if (claims := self._seal.read(token, *scopes)) is None:
             return None
         with self._db.engine.connect() as connection:
             row = connection.execute(_BY_ID, {"id": int(claims["sub"])}).first()

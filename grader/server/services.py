@@ -1,5 +1,6 @@
 """The parts that every route shares."""
 
+import hmac
 import secrets
 
 from fastapi import Request
@@ -18,6 +19,7 @@ from grader.server.fair_queue import FairQueue
 from grader.server.jobs import Engine, LocalEngine
 from grader.server.ledger import Ledger
 from grader.server.refusal import Refusal
+from grader.server.seals import Seal
 from grader.server.settings import Settings
 from grader.server.storage.database import Database
 from grader.server.throttle import Throttle
@@ -32,15 +34,18 @@ class Services:
         self.wording = Wording(settings.folder)
 
         settings.make_state_folder()
-        self.signing_key = settings.secret("signing-key")
         self.api_token = settings.api_token or settings.secret("api-token")
         self.instructor_password = settings.instructor_password or settings.secret(
             "instructor-password", lambda: secrets.token_urlsafe(12)
         )
+        signing_key = settings.secret("signing-key").encode()
+        self.seal = Seal(signing_key)
+        # It depends on the password, so that changing the password ends every session.
+        self.instructor_seal = Seal(hmac.digest(signing_key, self.instructor_password.encode(), "sha256"))
 
         self.db = Database(settings.database_url or _own_database(settings))
         self.db.migrate()
-        self.accounts = Accounts(self.db, self.signing_key)
+        self.accounts = Accounts(self.db, self.seal)
         self.ledger = Ledger(self.db)
         self.drafts = Drafts(self.db)
 

@@ -4,7 +4,6 @@ import hmac
 from typing import Annotated
 from urllib.parse import urlsplit
 
-import jwt
 from fastapi import Depends, Request
 
 from grader.exercise.spec import Exercise
@@ -64,16 +63,10 @@ def refuse_other_sites(request: Request) -> None:
         raise Refusal(403, "stale_form")
 
 
-def instructor_key(services: Services) -> bytes:
-    """It depends on the password, so that changing the password ends every session."""
-    return hmac.digest(services.signing_key.encode(), services.instructor_password.encode(), "sha256")
-
-
 async def _instructor(request: Request) -> str:
-    try:
-        claims = jwt.decode(request.cookies.get(INSTRUCTOR_COOKIE, ""), instructor_key(services_of(request)), ["HS256"])
-    except jwt.InvalidTokenError:
-        raise NeedsSignIn from None
+    claims = services_of(request).instructor_seal.read(request.cookies.get(INSTRUCTOR_COOKIE, ""), "instructor")
+    if claims is None:
+        raise NeedsSignIn
     csrf: str = claims["csrf"]
     if request.method not in ("GET", "HEAD") and not same_secret((await request.form()).get("csrf"), csrf):
         raise Refusal(403, "stale_form")

@@ -96,7 +96,8 @@ def test_the_return_address_cannot_be_a_script(launcher):
 @pytest.mark.parametrize("algorithm", ["RS256", "HS256", "none"])
 def test_only_the_platforms_signature_counts(launcher, algorithm):
     genuine = launcher.lms.signer.key
-    key = {"RS256": rsa_key("other")._key, "HS256": genuine.key_set["keys"][0]["n"], "none": None}[algorithm]
+    public_as_secret = jwt.PyJWK({"kty": "oct", "k": genuine.key_set["keys"][0]["n"]})
+    key = {"RS256": rsa_key("other")._key, "HS256": public_as_secret, "none": None}[algorithm]
     with pytest.raises(LtiError, match=r"Signature verification failed|alg value is not allowed"):
         launcher.read(jwt.encode(launcher.claims(), key, algorithm, headers={"kid": genuine.id}))
 

@@ -30,11 +30,15 @@ def new_private_key() -> str:
     return pem.decode()
 
 
+def _as_jwk(key: rsa.RSAPrivateKey | rsa.RSAPublicKey) -> jwt.PyJWK:
+    return jwt.PyJWK(RSAAlgorithm.to_jwk(key, as_dict=True), ALGORITHM)
+
+
 class ToolKey:
     def __init__(self, pem: str) -> None:
         key = serialization.load_pem_private_key(pem.encode(), password=None)
         assert isinstance(key, rsa.RSAPrivateKey)
-        self._key = key
+        self._key = _as_jwk(key)
         public = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
         self.id = hashlib.sha256(public["n"].encode()).hexdigest()[:16]
         jwk = {"kty": "RSA", "n": public["n"], "e": public["e"], "kid": self.id, "alg": ALGORITHM, "use": "sig"}
@@ -49,7 +53,7 @@ class ToolKey:
 
 @dataclass
 class _KeySet:
-    keys: dict[str | None, rsa.RSAPublicKey] = field(default_factory=dict)
+    keys: dict[str | None, jwt.PyJWK] = field(default_factory=dict)
     fetched: float = float("-inf")
     tried: float = float("-inf")
     failure: str = ""
@@ -64,7 +68,7 @@ class PlatformKeys:
         self._sets: defaultdict[Platform, _KeySet] = defaultdict(_KeySet)
         self._lock = threading.Lock()
 
-    def get(self, platform: Platform, key_id: str | None) -> rsa.RSAPublicKey:
+    def get(self, platform: Platform, key_id: str | None) -> jwt.PyJWK:
         with self._lock:
             known = self._sets[platform]
         with known.lock:
@@ -82,13 +86,13 @@ class PlatformKeys:
                 raise Unreachable(known.failure)
             raise LtiError("The launch is signed with a key that the LMS does not publish.")
 
-    def _fetch(self, platform: Platform) -> dict[str | None, rsa.RSAPublicKey]:
+    def _fetch(self, platform: Platform) -> dict[str | None, jwt.PyJWK]:
         key_set = self._web.request("GET", platform.keys_url, private=platform.private).read(dict[str, Any], "its keys")
         try:
             published = jwt.PyJWKSet.from_dict(key_set).keys
         except (jwt.PyJWTError, AttributeError, TypeError, ValueError):
             raise LtiError(f"{platform.keys_url} holds no usable key.") from None
-        keys = {key.key_id: key.key for key in published if isinstance(key.key, rsa.RSAPublicKey)}
+        keys = {key.key_id: _as_jwk(key.key) for key in published if isinstance(key.key, rsa.RSAPublicKey)}
         if len(keys) == 1:  # OpenID Connect lets a platform with one key leave its id out of the token.
             keys[None] = next(iter(keys.values()))
         return keys

@@ -1,15 +1,13 @@
 """Signing the instructor in and out."""
 
 import secrets
-import time
 from typing import Annotated
 
-import jwt
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from grader.server.refusal import Refusal
-from grader.server.web import INSTRUCTOR_COOKIE, Instructor, Shared, instructor_key, refuse_other_sites, same_secret
+from grader.server.web import INSTRUCTOR_COOKIE, Instructor, Shared, refuse_other_sites, same_secret
 
 router = APIRouter(prefix="/instructor")
 
@@ -33,11 +31,10 @@ def sign_in(request: Request, services: Shared, password: Annotated[str, Form()]
     except Refusal as refusal:
         return services.page(_FORM, refusal.status_code, problem=services.explain(refusal))
     services.passwords.forgive(visitor)
-    claims = {"csrf": secrets.token_urlsafe(), "exp": int(time.time()) + _SESSION_SECONDS}
     response = RedirectResponse("/instructor", 303)
     response.set_cookie(
         INSTRUCTOR_COOKIE,
-        jwt.encode(claims, instructor_key(services), "HS256"),
+        services.instructor_seal.sign("instructor", _SESSION_SECONDS, csrf=secrets.token_urlsafe()),
         path="/instructor",
         secure=services.base_url(request).startswith("https:"),
         httponly=True,

@@ -11,7 +11,6 @@ import time
 from typing import Annotated, Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
-import jwt
 import msgspec
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
@@ -73,7 +72,7 @@ def login(asked: Annotated[Login, Query()], request: Request, services: Shared) 
     destination = authorization_url(
         registration.platform,
         redirect_url=Tool(services.base_url(request)).launch_url,
-        state=_seal(services, "lti-state", LOGIN_SECONDS, registration=registration.id, nonce=nonce),
+        state=services.seal.sign("lti-state", LOGIN_SECONDS, registration=registration.id, nonce=nonce),
         nonce=nonce,
         login_hint=asked.login_hint,
         message_hint=asked.lti_message_hint,
@@ -195,21 +194,15 @@ def _offer_exercises(services: Services, registration: Registration, launched: L
     facts = {"deployment": launched.deployment, "settings": msgspec.to_builtins(launched.deep_link)}
     return services.page(
         "server/lti/choose.html",
-        ticket=_seal(services, "lti-choice", CHOOSING_SECONDS, registration=registration.id, **facts),
+        ticket=services.seal.sign("lti-choice", CHOOSING_SECONDS, registration=registration.id, **facts),
         several=launched.deep_link.accept_multiple,
         exercises=[entry.exercise for entry in services.catalog.entries() if entry.exercise],
     )
 
 
-def _seal(services: Services, purpose: str, seconds: int, **facts: object) -> str:
-    return jwt.encode({"aud": purpose, "exp": int(time.time()) + seconds, **facts}, services.signing_key, "HS256")
-
-
 def _unseal(services: Services, purpose: str, sealed: str) -> tuple[dict[str, Any], Registration]:
-    try:
-        claims = jwt.decode(sealed, services.signing_key, ["HS256"], audience=purpose)
-    except jwt.InvalidTokenError:
-        raise Refusal(403, "lti.expired") from None
+    if (claims := services.seal.read(sealed, purpose)) is None:
+        raise Refusal(403, "lti.expired")
     with services.db.read() as session:
         registration = session.get(Registration, claims["registration"])
     if registration is None or not registration.enabled:
