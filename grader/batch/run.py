@@ -124,7 +124,8 @@ def _source(hand_in: HandIn, name: object) -> str | None:
 
 def _reasons_to_review(hand_in: HandIn, work: Work, result: Result) -> Iterator[str]:
     if work.passed_over:
-        yield f"`{work.name}` was graded, and not " + ", ".join(f"`{name}`" for name in work.passed_over[:5]) + "."
+        others = ("another file of that name" if name == work.name else f"`{name}`" for name in work.passed_over[:5])
+        yield f"`{work.name}` was graded, and not {', '.join(others)}."
     if hand_in.has_later_attempt:
         yield "A later attempt held no script or notebook, so this earlier one was graded."
     for question in result.questions:

@@ -85,6 +85,8 @@ def override(
         raise GraderError("give at least one of --score, --comment, --days-late, --file and --clear")
     graded.adjust(changes)
     tell(graded.publish(), results)
+    if score is not None:
+        say(f"{record.name or record.student} now has {score:g} for {question or 'the whole exercise'}.")
     if file:
         say(f"Run `grader grade` again to grade {file}.")
 
@@ -100,7 +102,10 @@ def mark(results: Results) -> None:
             for place, (record, response) in enumerate(waiting, 1):
                 say("")
                 say(f"{place} of {len(waiting)}: {record.name or record.student} ({record.file})")
-                _show(response or "(No written answer was found.)", indent="  | ")
+                _show(
+                    response or "(No written answer was found. Look in the file: it may be somewhere else.)",
+                    indent="  | ",
+                )
                 if given := _ask(question.points):
                     keys = ("students", record.student, "questions", question.id)
                     values = {"score": given[0], "comment": given[1] or None, "work": record.work}
@@ -113,13 +118,19 @@ def mark(results: Results) -> None:
 def _find(graded: "GradedClass", student: str) -> "Record":
     from difflib import get_close_matches
 
-    known = {}
+    known: dict[str, str] = {}
     for record in graded.records():
         if record.student == student:
             return record
-        known[record.student] = known[record.name or record.student] = record.student
-    close = get_close_matches(student, known, 1)
-    raise GraderError(f"no student has the id {student!r}" + (f"; did you mean {known[close[0]]!r}?" if close else ""))
+        known |= {_words(name): record.student for name in (record.student, record.name) if name}
+    # A number that is nearly right is another student's.
+    close = [] if student.isdigit() else get_close_matches(_words(student), known, 1)
+    advice = f"did you mean {known[close[0]]!r}?" if close else "the ids are in the first column of grades.csv"
+    raise GraderError(f"no student has the id {student!r}; {advice}")
+
+
+def _words(name: str) -> str:
+    return " ".join(sorted(name.casefold().replace(",", " ").split()))
 
 
 def _show(text: str, indent: str = "") -> None:

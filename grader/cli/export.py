@@ -12,7 +12,10 @@ from grader.cli.common import ExerciseFile
 if TYPE_CHECKING:
     from grader.judge import Grader
 
-export = typer.Typer(no_args_is_help=True, help="Package an exercise for Gradescope or PrairieLearn.")
+export = typer.Typer(
+    no_args_is_help=True,
+    help="Package an exercise for Gradescope or PrairieLearn. To export grades, give `grader grade` a --gradebook.",
+)
 
 
 @export.command()

@@ -49,5 +49,6 @@ def release(
         say(f"Wrote a folder in {out} for each of {len(students)} students. Give each student their own.")
     else:
         say(f"Wrote {', '.join(files)} in {out}. Hand them out together.")
+    say(f"It has {grader.exercise.size}. Students can read any code block that has no role.")
     if not installer:
         say("The notebook's self-check needs statgrader. If students do not have it, add --installer.")

@@ -52,7 +52,7 @@ def _verify_one(path: Path, sandbox: "Sandbox") -> tuple[bool, list[str]]:
         return False, [f"FAIL  {path}", f"      {error}"]
     is_sound = not any(finding.is_fault for _, finding in findings)
     lines = [f"      {path}:{case.place}: {'' if each.is_fault else 'note: '}{each.text}" for case, each in findings]
-    return is_sound, [f"{'ok  ' if is_sound else 'FAIL'}  {path} ({len(every)} cases)", *lines]
+    return is_sound, [f"{'ok  ' if is_sound else 'FAIL'}  {path} ({grader.exercise.size}, {len(every)} cases)", *lines]
 
 
 def new(name: Annotated[Path, typer.Argument(help="The exercise's name, or the path of its file.")]) -> None:

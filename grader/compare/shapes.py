@@ -66,15 +66,23 @@ def items_of(value: v.Value) -> tuple[v.Value, ...] | None:
 
 
 def as_series(value: v.Value, like: v.Series) -> v.Series | None:
-    """A summary by group says the same as a dict, or as a table with the groups in its index or first columns."""
+    """A summary by group may be a dict, or a table with the groups in its index, first columns or headings."""
     if isinstance(value, v.Series):
         return value
     if tables.is_row_numbers(like.index):
         return None
     if isinstance(value, v.Table) and len(value.columns) == 1:
         return v.Series(value.index, value.columns[0])
-    if isinstance(value, v.Table) and like.index.names and value.names[:-1] == tuple(map(v.Text, like.index.names)):
-        return v.Series(v.Labels(value.index.length, value.columns[:-1], like.index.names), value.columns[-1])
+    if isinstance(value, v.Table) and value.index.length == 1 < len(like.values) == len(value.columns):
+        value = v.Mapping("dict", value.names, tuple(vectors.element(column, 0) for column in value.columns))
+    if (
+        isinstance(value, v.Table)
+        and tables.is_row_numbers(value.index)
+        and len(value.columns) == len(like.index.levels) + 1
+    ):
+        names = tuple(name.value if isinstance(name, v.Text) else "" for name in value.names[:-1])
+        names = names if set(names) == set(like.index.names) else like.index.names
+        return v.Series(v.Labels(value.index.length, value.columns[:-1], names), value.columns[-1])
     if isinstance(value, v.Mapping) and value.kind == "dict":
         keys, items = vectors.from_scalars(value.keys), vectors.from_scalars(value.items)
         return v.Series(v.Labels(len(keys), (keys,)), items) if keys and items else None

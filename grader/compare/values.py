@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grader.compare import tables, vectors
+from grader.compare.months import with_months_of
 from grader.compare.problem import Problem, problem
 from grader.compare.shapes import as_array, as_series, describe, items_of, only_element
 from grader.compare.tolerance import Tolerance
@@ -128,9 +129,10 @@ def _compare_arrays(actual: v.Array, expected: v.Array, tolerance: Tolerance) ->
 
 def _compare_with_series(actual: v.Value, expected: v.Series, standard: Standard) -> Problem | None:
     if (series := as_series(actual, like=expected)) is not None:
-        return tables.compare_series(series, expected, standard.tolerance, standard.ordered)
+        return tables.compare_series(with_months_of(series, expected), expected, standard.tolerance, standard.ordered)
     if isinstance(actual, v.Table):
-        return _wrong_kind(actual, expected)
+        is_summary = actual.index.length == expected.index.length and not tables.is_row_numbers(expected.index)
+        return problem("values.extra_columns") if is_summary else _wrong_kind(actual, expected)
     found = _compare_sequences(actual, v.Array("array", (len(expected.values),), expected.values), standard)
     return _wrong_kind(actual, expected) if found and found.key == "values.kind" else found
 

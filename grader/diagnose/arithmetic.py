@@ -55,6 +55,11 @@ LAST_RESORT = (
     Slip("mistakes.unit", lambda x: x / 1000),
     Slip("mistakes.shares", lambda x: x / x.sum(), (0, np.inf), of_counts=True),
 )
+OF_TAILS = (
+    Slip("mistakes.one_sided", lambda x: x / 2, (0, 1)),
+    Slip("mistakes.one_sided", lambda x: 1 - x / 2, (0, 1)),
+    Slip("mistakes.two_sided", lambda x: 2 * x, (0, 0.5)),
+)
 
 
 def restatements(value: v.Value) -> list[v.Value]:

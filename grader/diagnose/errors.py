@@ -3,11 +3,9 @@
 import builtins
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
 
 from grader.compare.problem import Problem, problem
-from grader.evidence.record import Failure, Site
-from grader.evidence.requests import Source
+from grader.evidence.record import Failure
 
 DIAGNOSES = {
     "syntax": "syntax-error",
@@ -18,11 +16,10 @@ DIAGNOSES = {
     "disk": "limit",
     "threads": "limit",
 }
-_MAX_LINE, _MAX_LINES = 500, 2000
+_MAX_LINE = 500
 _STRING_OR_COMMENT = re.compile(r""""[^"]*"|'[^']*'|#.*""")
-_ARROW = re.compile(r"^\s*[\w.$\[\]\"]+\s*<<?-")
-_HALF_POWER = re.compile(r"\*\* ?1 ?/ ?2\b")
-_BLANK = re.compile(r"(?<!\w)_{3,}(?!\w)|=\s*\.\.\.\s*$|[(,]\s*\.\.\.\s*[),]|\?\?\?")
+ARROW = re.compile(r"^\s*[\w.$\[\]\"]+\s*<<?-")
+BLANK = re.compile(r"(?<!\w)_{3,}(?!\w)|=\s*\.\.\.\s*$|[(,]\s*\.\.\.\s*[),]|\?\?\?")
 _PASTED = {
     **dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb\u2033", ("quote", '"')),
     **dict.fromkeys("\u2018\u2019\u00b4\u2032", ("quote", "'")),
@@ -50,7 +47,7 @@ _IMPORTS = {
 }  # fmt: skip
 # Patterns of the line, for a syntax error.
 _SYNTAX_HABITS = (
-    (_ARROW, "arrow"), (r"\w\$\w", "dollar"), (r"%>%|\|>", "pipe"), (r"\w\s*~|\(\s*~\s*\w+\s*,", "bare_formula"),
+    (ARROW, "arrow"), (r"\w\$\w", "dollar"), (r"%>%|\|>", "pipe"), (r"\w\s*~|\(\s*~\s*\w+\s*,", "bare_formula"),
     (r"&&|\|\|", "double_and"), (r"^\s*print\s+[\w\"]", "print_statement"),
     (r"^\s*[\w.\[\]\"]+\s*=\s*$", "nothing_after_equals"),
     (r"^\s*(?:if|elif|while)\b[^=!<>(]*=[^=]", "single_equals"),
@@ -62,6 +59,7 @@ _SYNTAX_MESSAGES = (
     (r"Maybe you meant '=='|perhaps you meant \"==\"", "single_equals"), (r"cannot assign", "backwards"),
     (r"too many nested|too complex|recursion|too deep", "too_complex"),
 )  # fmt: skip
+_CONTAINERS = ("list", "tuple", "dict", "int", "float", "str", "Series", "DataFrame", "numpy.ndarray")
 _FUNCTION = "'(?:builtin_function_or_method|method|function|(?:numpy.)?_ArrayFunctionDispatcher)'"
 _RUNTIME_MESSAGES = (
     (r"EOFError", "input"), (r"ZeroDivisionError", "zero"), (r"RecursionError", "recursion"),
@@ -77,6 +75,8 @@ _RUNTIME_MESSAGES = (
     (r"could not be broadcast|must be the same size|same first dimension|Length of values", "lengths"),
     (r"only use \.dt accessor", "not_dates"), (r"only use \.str accessor", "not_text"),
     (r"unsupported operand.*(?:'list' and '(?:int|float|list)'|'(?:int|float)' and 'list')", "list_arithmetic"),
+    (r"TypeError.*(?:takes|missing) .*positional argument", "argument_count"),
+    (r"SyntaxError.*<(?:unknown|string)>, line 1", "name_with_spaces"),
     (r"IndexError", "position"), (r"FileNotFoundError", "no_file"),
     (r"PermissionError|URLError|gaierror|Operation not permitted", "confined"),
     (r"File too large|Too many open files", "disk"),
@@ -84,7 +84,7 @@ _RUNTIME_MESSAGES = (
 
 
 def explain_failure(failure: Failure, line: str, source: str, seconds: float, megabytes: int) -> list[Problem]:
-    code = _code_only(line)
+    code = code_only(line)
     if failure.kind == "syntax":
         return [problem("errors.syntax"), _explain_syntax(failure, code)]
     if failure.kind == "runtime":
@@ -100,23 +100,22 @@ def explain_failure(failure: Failure, line: str, source: str, seconds: float, me
     return [problem(f"errors.{failure.kind}", megabytes=megabytes, exited=failure.error == "exit")]
 
 
-def find_habit(
-    cells: Sequence[Source], is_own: Callable[[int], bool], given: Collection[str]
-) -> tuple[Problem, Site] | None:
-    """A line that runs without an error, and does not do what its writer thinks."""
-    for number, cell in enumerate(cells):
-        for index, line in enumerate(cell.text.split("\n")[:_MAX_LINES] if is_own(number) else ()):
-            code = _code_only(line) if any(sign in line for sign in ("<-", "^", "...", "**")) else ""
-            if _BLANK.search(code):
-                return problem("errors.blank"), (number, index + 1, 0)
-            if _HALF_POWER.search(code):
-                return problem("errors.half_power"), (number, index + 1, 0)
-            if line.strip() not in given and (_ARROW.match(code) or "^" in code):
-                return problem("errors.caret" if "^" in code else "errors.arrow"), (number, index + 1, 0)
-    return None
+def explain_trial(failure: Failure, line: str, source: str) -> Problem | None:
+    """For an error in the student's function, on values that are secret: only the student's own words are quoted."""
+    advice = _explain_runtime(failure, code_only(line), source)
+    if advice is None or "name" not in advice.facts:
+        return advice
+    allowed = {"likely": re.findall(r"\w+", source), "owner": _CONTAINERS}
+    hidden = {key: "" for key in allowed if advice.facts.get(key, "") not in ("", *allowed[key])}
+    is_own = str(advice.facts["name"]).removesuffix("()") in re.findall(r"\w+", line)
+    return problem(advice.key, **{**advice.facts, **hidden}) if is_own else None
 
 
-def _code_only(line: str) -> str:
+def missing_module(failure: Failure) -> str:
+    return "".join(re.findall(r"'([\w.]{1,100})'", failure.message)[:1])
+
+
+def code_only(line: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else '""', line[:_MAX_LINE])
 
 
@@ -132,7 +131,7 @@ def _explain_syntax(failure: Failure, code: str) -> Problem:
             return problem(
                 "errors.pasted", kind=kind, character=character, meant=meant, name=unicodedata.name(character).lower()
             )
-    if _BLANK.search(code):
+    if BLANK.search(code):
         return problem("errors.blank")
     for text, patterns in ((code, _SYNTAX_HABITS), (failure.message, _SYNTAX_MESSAGES)):
         for pattern, key in patterns:
@@ -147,9 +146,9 @@ def _explain_syntax(failure: Failure, code: str) -> Problem:
 
 def _explain_runtime(failure: Failure, code: str, source: str) -> Problem | None:
     unknown, likely, said = failure.unknown.replace("`", "'"), failure.likely, f"{failure.error}: {failure.message}"
-    if _BLANK.search(code) or re.fullmatch("_{2,}", unknown) or "'ellipsis'" in said:
+    if BLANK.search(code) or re.fullmatch("_{2,}", unknown) or "'ellipsis'" in said:
         return problem("errors.blank")
-    if _ARROW.match(code):
+    if ARROW.match(code):
         return problem("errors.arrow")
     if "^" in code and re.search(r"xor|\^", said):
         return problem("errors.caret")
@@ -160,7 +159,7 @@ def _explain_runtime(failure: Failure, code: str, source: str) -> Problem | None
             "errors.attribute", name=unknown, likely=likely, owner="".join(re.findall(r"'([\w.]+)'", said)[:1])
         )
     if failure.error == "ModuleNotFoundError":
-        return problem("errors.module", name="".join(re.findall(r"'([\w.]+)'", said)[:1]))
+        return problem("errors.module", name=missing_module(failure))
     if unknown and failure.error != "AttributeError":
         return problem("errors.column", name=unknown, likely=likely)
     if failure.error == "KeyError" and failure.message.startswith("('"):

@@ -1,4 +1,4 @@
-"""Variations in which a column, group, variable or number that the student wrote stands in for the solution's.
+"""Variations in which a column, group, variable, function or number of the student's stands in for the solution's.
 
 There are too many of these to try them all, so the student's code says which are worth a run.
 """
@@ -31,6 +31,20 @@ def _vocabulary(variables):
     return sorted(found)[:100]
 vocabulary_ = _vocabulary(dict(globals()))
 """
+_FAMILIES = {
+    "function": (
+        "mean median mode sum count size nunique min max std var sem skew cumsum prod",
+        "pdf pmf cdf sf ppf isf", "statistic pvalue slope intercept rvalue stderr", "ttest_ind ttest_rel mannwhitneyu",
+        "pearsonr spearmanr kendalltau", "percentile quantile", "floor ceil", "params pvalues tvalues bse",
+        "resid fittedvalues", "ssr ess centered_tss mse_resid rsquared fvalue f_pvalue", "isna notna", "isnull notnull",
+        "any all", "ffill bfill", "loc iloc", "idxmax idxmin argmax argmin", "lower upper title", "cut qcut",
+        "year month day dayofweek hour", "choice permutation",
+    ),
+    "setting": (
+        "index columns all", "two-sided greater less", "left right inner outer", "pearson spearman kendall",
+        "first last",
+    ),
+}  # fmt: skip
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?![\w.])")
 _COMMENT = re.compile(r"""#[^"']*$""")
 _REPEATS = re.compile(r"\b(?:while|range|size|linspace|repeat|zeros|ones)\b")  # Another number may take for ever.
@@ -55,9 +69,12 @@ class MixUps:
             if not self._given.issuperset(code_lines("\n".join(lines[statement.lineno - 1 : statement.end_lineno])))
             for node in ast.walk(statement)
         ]
+        fixed = {id(part) for node in self._nodes for part in _not_to_vary(node)}
+        self._nodes = [node for node in self._nodes if id(node) not in fixed]
+        families = [(kind, *words.split()) for kind in _FAMILIES for words in _FAMILIES[kind]]
         self._sets = [
             (kind, own, words)
-            for kind, *words in vocabulary
+            for kind, *words in (*vocabulary, *families)
             if (own := [word for word in words if self._places(kind, word)])
         ]
         numbers = (node.value for node in self._nodes if _is_number(node) and not _REPEATS.search(solution))  # type: ignore[attr-defined]
@@ -83,16 +100,26 @@ class MixUps:
         kind, meant, used = mix_up
         places, others = self._places(kind, meant), self._places(kind, used)
         if others:
-            exchanged = self._source(places + others, {meant: used, used: meant})
+            exchanged = self._source(kind, places + others, {meant: used, used: meant})
             yield exchanged, problem("mistakes.names", first=used, second=meant)
         for some in [places, *([place] for place in places if 1 < len(places) <= _MAX_PLACES)]:
-            yield self._source(some, {meant: used}), problem(f"mistakes.{kind}", name=used)
+            yield self._source(kind, some, {meant: used}), problem(f"mistakes.{kind}", name=used)
 
-    def _source(self, places: list[ast.AST], words: dict[str, str]) -> str:
-        return ast.unparse(rewritten(self._tree, {id(node): _with(node, words) for node in places}))
+    def _source(self, kind: str, places: list[ast.AST], words: dict[str, str]) -> str:
+        return ast.unparse(rewritten(self._tree, {id(node): _with(node, kind, words) for node in places}))
 
     def _places(self, kind: str, word: str) -> list[ast.AST]:
         return [node for node in self._nodes if _holds(node, kind, word)]
+
+
+def _not_to_vary(node: ast.AST) -> list[ast.expr]:
+    """Decimal places have a message of their own. Storing in another column looks the same as doing nothing."""
+    match node:
+        case ast.Call(ast.Name("round") | ast.Attribute(_, "round" | "around"), arguments, options):
+            return list(filter(_is_number, [*arguments, *(option.value for option in options)]))
+        case ast.Subscript(_, ast.Constant() as column, ast.Store()):
+            return [column]
+    return []
 
 
 def _holds(node: ast.AST, kind: str, word: str) -> bool:
@@ -103,12 +130,14 @@ def _holds(node: ast.AST, kind: str, word: str) -> bool:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         is_expression = any(sign in node.value for sign in "~=<>")  # A formula or a query.
         return node.value == word or (is_expression and word in node.value and bool(_pattern(word).search(node.value)))
-    return kind == "column" and isinstance(node, ast.Attribute) and node.attr == word
+    return kind in ("column", "function") and isinstance(node, ast.Attribute) and node.attr == word
 
 
-def _with(node: ast.AST, words: dict[str, str]) -> ast.expr:
+def _with(node: ast.AST, kind: str, words: dict[str, str]) -> ast.expr:
     if isinstance(node, ast.Name):
         return ast.Name(words[node.id], ast.Load())
+    if isinstance(node, ast.Attribute) and kind == "function":
+        return ast.Attribute(node.value, words[node.attr], ast.Load())
     if isinstance(node, ast.Attribute):
         return ast.Subscript(node.value, ast.Constant(words[node.attr]), ast.Load())
     assert isinstance(node, ast.Constant)

@@ -1,7 +1,8 @@
 """Derives from any solution the mistakes that a beginner might make in writing it, one change at a time."""
 
 import ast
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,11 +42,11 @@ _MODULES = {"np", "numpy", "math", "statistics", "pd", "stats"}
 # The likeliest first, since the first that fits is the one named.
 _ORDER = (
     "divides_by_n", "divides_by_n_less_1", "parentheses", "no_root", "no_square", "no_absolute", "absolute_for_square",
-    "swapped", "inverted", "lookalike", "count", "step", "option", "arguments", "name", "names", "operator",
-    "every_row", "unfiltered",
+    "swapped", "inverted", "lookalike", "count", "overwritten", "early_return", "step", "option", "arguments", "name",
+    "names", "operator", "every_row", "unfiltered",
 )  # fmt: skip
 
-Change = tuple[ast.expr, Problem]
+Change = tuple[ast.AST, Problem]
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _changed_statements(statement: ast.stmt, earlier: list[ast.stmt]) -> Iterato
         for step in earlier
         if isinstance(step, ast.Assign) and isinstance(step.targets[0], ast.Name) and isinstance(step.value, ast.BinOp)
     }
-    edits: list[tuple[dict[int, ast.expr], Problem]] = []
+    edits: list[tuple[dict[int, ast.AST], Problem]] = []
     for node in ast.walk(statement):
         edits += [({id(node): new}, why) for new, why in _changes(node, formulas)]
     for node in variables if len(names) <= 5 else ():
@@ -113,15 +114,15 @@ def _changed_statements(statement: ast.stmt, earlier: list[ast.stmt]) -> Iterato
             yield changed, why
 
 
-def rewritten(node: Any, replacements: dict[int, ast.expr]) -> Any:
+def rewritten(node: Any, replacements: Mapping[int, ast.AST]) -> Any:
     """A copy in which nodes, by their ids, are replaced. A replacement may hold others, but not its own node."""
     node = replacements.get(id(node), node)
     if isinstance(node, list):
         return [rewritten(item, replacements) for item in node]
     if not isinstance(node, ast.AST) or isinstance(node, ast.Name | ast.Constant) or not node._fields:
         return node
-    copy = type(node)(*[rewritten(getattr(node, name, None), replacements) for name in node._fields])
-    return ast.copy_location(copy, node)
+    parts = [rewritten(getattr(node, name, None), replacements) for name in node._fields]
+    return ast.copy_location(type(node)(*parts), node)
 
 
 def _callee(call: ast.Call) -> list[ast.expr]:
@@ -146,6 +147,28 @@ def _changes(node: ast.AST, formulas: dict[str, ast.BinOp]) -> Iterator[Change]:
     elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value in _LOOKALIKES:
         for name in _LOOKALIKES[node.value]:
             yield ast.Constant(name), problem("mistakes.lookalike", used=name, meant=node.value)
+    elif isinstance(node, ast.For | ast.FunctionDef):
+        yield from _changed_loop(node)
+
+
+def _changed_loop(node: ast.For | ast.FunctionDef) -> Iterator[Change]:
+    match node:
+        case ast.FunctionDef(body=[*before, ast.For() as loop, ast.Return() as last]):
+            yield _with_body(node, [*before, _with_body(loop, [*loop.body, last])]), problem("mistakes.early_return")
+        case ast.For():
+            for step in ast.walk(node):
+                match step:
+                    case ast.AugAssign(ast.Name() as total, ast.Add(), term) | ast.Assign(
+                        [ast.Name() as total], ast.BinOp(ast.Name(), ast.Add(), term)
+                    ):
+                        overwriting = ast.copy_location(ast.Assign([total], term), step)
+                        yield rewritten(node, {id(step): overwriting}), problem("mistakes.overwritten")
+
+
+def _with_body(node: ast.For | ast.FunctionDef, body: list[ast.stmt]) -> ast.stmt:
+    changed = copy.copy(node)
+    changed.body = body
+    return changed
 
 
 def _unfiltered(node: ast.Subscript) -> Iterator[Change]:

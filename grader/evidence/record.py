@@ -28,6 +28,7 @@ Kind = Literal[
     "probe-output",
     "raised",  # by a probe
     "output",  # the text that a statement printed or displayed
+    "calls",  # of one of the code's own functions, as a table
     "import",
     "source",
 ]
@@ -42,9 +43,9 @@ class Seen(Struct, frozen=True, array_like=True):
     site: Site
     value: Value
     ordinal: int = 0  # Tells apart what one site gave within one statement.
-    parameter: Short = ""
+    parameter: Short = ""  # Or, of an error, the name that does not exist.
     position: int = 0  # Of an argument, from 1.
-    text: Short = ""  # An argument as it was written.
+    text: Short = ""  # An argument as it was written, or an error's message.
 
 
 class Failure(Struct, frozen=True, array_like=True):

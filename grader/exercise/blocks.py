@@ -21,6 +21,9 @@ _FENCE_LINE = re.compile(rf"^([ \t>]*(?:```+|~~~+) ?python +(?:{'|'.join(ROLES)}
 _BACKTICK = "\ue000"
 _OPTION_LINES = re.compile(r"\A(?:\s*# ?\|.*\n?)+")  # Formatters add the space.
 _ONE_OPTION = re.compile(r"(expect|id|points|rtol|atol|hint)\s*[=:]\s*((?!.* (?:expect|id|points|rtol|atol)=).*)")
+_SPACED_OPTION = re.compile(
+    r"""(?P<quoted>"[^"]*"|'[^']*')|\bexpect\s*=\s*\w+(?:\s*,\s*\w+)*(?![\w=])|\b(?:id|points|rtol|atol|hint)\s*=\s*"""
+)
 _FLAGS = ("manual", "hidden")
 _MAGIC = re.compile(r"^(?:%[a-z]|!\w).*", re.MULTILINE)
 
@@ -124,7 +127,7 @@ def _with_attachments(source: str, attachments: dict[str, dict[str, str]]) -> st
 
 
 def _split(path: Path, place: int | str, words: str) -> list[str]:
-    lexer = shlex.shlex(re.sub(r"\bexpect\s*=\s*(\w+(?:\s*,\s*\w+)*)(?![\w=])", _without_spaces, words), posix=True)
+    lexer = shlex.shlex(_SPACED_OPTION.sub(_without_spaces, words), posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         return list(lexer)
@@ -133,7 +136,7 @@ def _split(path: Path, place: int | str, words: str) -> list[str]:
 
 
 def _without_spaces(match: re.Match[str]) -> str:
-    return "".join(match[0].split())
+    return match["quoted"] or "".join(match[0].split())
 
 
 def _block(path: Path, place: int | str, role: str, words: list[str], code: Code) -> Block:

@@ -48,6 +48,8 @@ def read_exercise(path: Path | str) -> Exercise:
     settings = read_settings(path, front)
     if starters and drafts:
         raise ExerciseError(path, starters[0].place(0), "this starter has no solution after it")
+    if not drafts and "# Your answer to " in "".join(prose):
+        raise ExerciseError(path, 1, "this is the students' notebook: give the exercise that it was released from")
     if not drafts:
         raise ExerciseError(path, 1, "there is no question: add a block marked `python solution`")
     datasets = find_datasets(path, front, settings.datasets or {})

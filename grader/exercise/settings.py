@@ -1,5 +1,6 @@
 """An exercise's front matter."""
 
+import difflib
 import keyword
 import re
 from pathlib import Path
@@ -46,6 +47,8 @@ def read_settings(path: Path, code: Code) -> Settings:
     for key in map(str, written):
         if key not in Settings.__struct_fields__:
             cause = f"{key!r} is not a setting. {suggest(key, Settings.__struct_fields__)}"
+            if "datasets" in written and not written["datasets"]:
+                cause = f"{key!r} is not a setting. If it is a dataset, indent its line under `datasets:`"
             raise ExerciseError(path, place_of(code, key), cause)
     try:
         return msgspec.convert(written, Settings)
@@ -73,6 +76,9 @@ def find_datasets(path: Path, code: Code, names: dict[str, str]) -> dict[str, Da
             dataset = Dataset(file.resolve(), file.name, place)
         else:
             cause = f"the dataset {name!r} is neither a file at {file} nor built in ({', '.join(BUILTIN)})"
+            beside = {each.name.lower(): each.name for each in path.parent.iterdir() if each != path}
+            for close in difflib.get_close_matches(file.name.lower()[:250], beside, 1, 0.8):
+                cause += f". Did you mean {beside[close]!r}?"
             raise ExerciseError(path, place, cause)
         if any(other.file_name == dataset.file_name and other.path != dataset.path for other in datasets.values()):
             raise ExerciseError(path, place, f"two datasets would both be {dataset.file_name} in the student's folder")

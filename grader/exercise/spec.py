@@ -80,5 +80,11 @@ class Exercise:
         return any(check.hidden for question in self.questions for check in question.checks)
 
     @property
+    def size(self) -> str:
+        """For an author, who can tell by it that a block has lost its role."""
+        counts = ((len(self.questions), "question"), (self.max_score, "point"))
+        return ", ".join(f"{count:g} {noun}{'s' * (count != 1)}" for count, noun in counts)
+
+    @property
     def max_score(self) -> float:
         return sum(question.points for question in self.questions)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from grader.checks.spec import Subject
+from grader.compare import vectors
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
-from grader.evidence.record import Failure
+from grader.evidence.record import Failure, Site
+from grader.evidence.requests import Step
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Question
 from grader.judge.bench import PLAIN, UNPROBED, Mode, Runs
@@ -18,6 +20,8 @@ from grader.judge.target import ROUNDS
 from grader.judge.trace import Candidate, Place, Trace, narrowed
 
 _ANYWHERE = Place("statement")
+_AFTER_THE_NAME = re.compile(r" ?(?:[:=].*| -?[\d.]+)$")
+_LOOP = re.compile(r"for (.*?) in\b")
 _LITERAL = re.compile(r"""(?:\w+ ?= ?|print\()?(?:[-+\d.,e_ ()\[\]]*|True|False|"[^"]*"|'[^']*')\)? ?(?:#.*)?""")
 
 
@@ -102,7 +106,7 @@ class Attempt:
             found = (
                 _in_a_row([each for each in found if each.seen.kind in ("value", "printed")], len(like.items)) + found
             )
-        return found
+        return (_labelled(every) if isinstance(like, v.Series) else []) + found
 
     def near_name(self, subject: Subject) -> str:
         """A variable of the student's whose name is almost that of a missing one."""
@@ -126,10 +130,47 @@ class Attempt:
         line = " ".join(self.line_at(*candidate.seen.site[:2])[:500].split())
         return _LITERAL.fullmatch(line) is not None and not line.endswith(("(", "["))
 
+    def is_only_listed(self, candidate: Candidate) -> bool:
+        """Whether it is one of the words that a loop goes through, and so not picked out from the others."""
+        cell, line, _ = site = candidate.seen.site
+        if self.is_shared or not isinstance(candidate.value, v.Text) or not self.line_at(cell, line):
+            return False
+        lines = reversed(self.runs.cells[cell].text.split("\n")[:line])
+        loop = _LOOP.match(next((each for each in lines if each[:1].strip("# \t")), "")[:500])
+        if loop and candidate.seen.kind == "variable":
+            return candidate.seen.name in re.findall(r"\w+", loop[1]) and "break" not in self.code
+        beside = (each for each in self.shown() if (each.seen.site, each.seen.kind) == (site, candidate.seen.kind))
+        return bool(loop) and any(isinstance(each.value, v.Text) and each.value != candidate.value for each in beside)
+
     def line_at(self, cell: int, line: int) -> str:
         if not 0 <= cell < len(self.runs.cells) or line < 1:
             return ""
         return "".join(self.runs.cells[cell].text.split("\n", line)[line - 1 : line])
+
+
+def _labelled(shown: list[Candidate]) -> list[Candidate]:
+    """Numbers that are each printed beside a word stand for a summary by group."""
+    lines: dict[tuple[Step, Site], list[Candidate]] = {}
+    for each in shown:
+        lines.setdefault((each.seen.step, each.seen.site), []).append(each)
+    runs: list[list[tuple[str, Candidate]]] = [[]]  # The lines that ran once come together in the first.
+    for printed in lines.values():
+        numbers = [each for each in printed if each.seen.kind == "printed" and isinstance(each.value, v.Number)]
+        texts = [(each.seen.kind, each.value.value) for each in printed if isinstance(each.value, v.Text)]
+        words = [text for kind, text in texts if kind == "printed"] or [text for _, text in texts]
+        words = [_AFTER_THE_NAME.sub("", word) for word in words]
+        if len(words) == len(numbers) == 1:
+            runs[0].append((words[0], numbers[0]))
+        elif len(words) == len(numbers):
+            runs.append(list(zip(words, numbers, strict=True)))
+    found = []
+    for pairs in (run for run in runs if len(run) > 1):
+        labels = vectors.from_scalars(tuple(v.Text(word) for word, _ in pairs))
+        values, last = vectors.from_scalars(tuple(each.value for _, each in pairs)), pairs[-1][1]
+        if labels and values:
+            series = v.Series(v.Labels(len(pairs), (labels,)), values)
+            found.append(Candidate(("labelled", last.seen.step, last.seen.site), series, last.seen))
+    return found
 
 
 def _in_a_row(shown: list[Candidate], count: int) -> list[Candidate]:

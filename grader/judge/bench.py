@@ -75,6 +75,13 @@ class Bench:
             stage = msgspec.structs.replace(stage, writes_twins=True)
         return self.sandbox.session(stage, self.imports | slow_imports(source))
 
+    def with_own_paths(self, cell: Source) -> Source:
+        """A path to a dataset on the student's computer, as in "C:/Users/me/data.csv", becomes its name here."""
+        text = cell.text
+        for name in (data.file_name for data in self.stage.datasets if data.file_name in cell.text):
+            text = re.sub(rf"""(["'])(?!\w+://)[^"'\n{{}}]{{0,250}}[/\\]({re.escape(name)})\1""", r"\1\2\1", text)
+        return cell if text is cell.text else Source(text, cell.question)
+
     def probe_name(self, subject: spec.Subject, question: str) -> str:
         return str(self.plan.probes.index(Probe(question, subject.name, subject.call)))
 
@@ -144,7 +151,7 @@ class Runs:
         bench = self.bench
         starters = (line for question in bench.exercise.questions for line in code_lines(question.starter))
         run = Run(
-            self.cells,
+            tuple(map(bench.with_own_paths, self.cells)),
             self.plan if mode.probed else msgspec.structs.replace(self.plan, probes=()),
             Variant(bench.personal, mode.twin),
             mode.unrounded,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from grader.checks.spec import Subject
 from grader.compare.problem import Problem, problem
 from grader.compare.shapes import fingerprint
-from grader.diagnose.errors import DIAGNOSES, explain_failure, find_habit
+from grader.diagnose.errors import DIAGNOSES, explain_failure
+from grader.diagnose.habits import find_habit, find_unstored
 from grader.evidence.plots import Plot
 from grader.evidence.record import Failure, Site
 from grader.judge.attempt import Attempt
@@ -15,6 +16,8 @@ from grader.judge.mistakes import Mistakes, Named, with_name
 from grader.judge.outcome import Held, Outcome, failed
 from grader.judge.rules import Judge
 from grader.judge.trace import Place
+
+_STEP_NOT_TAKEN = ("mistakes.step", "mistakes.unfiltered", "values.order")
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,22 @@ def explain_fail(attempt: Attempt, public: list[Outcome], mistakes: Mistakes) ->
     if failure := _culprit(attempt, outcome):
         return _explain_error(attempt, failure, outcome, wrong, mistakes)
     problems, site = _sentences(outcome), outcome.site
-    habit = find_habit(attempt.runs.cells, attempt.place.holds, attempt.given_lines)
-    if habit and outcome.diagnosis != "known-mistake":
+    if habit := _habit(attempt, outcome):
         problems, site = (habit[0], *problems), habit[1]
     carried = next((each.problems for each in public if each.passed and each.problems), ())
     value = outcome.wrong.candidate.value if outcome.wrong and outcome.diagnosis != "typed-in" else None
     group = _digest(outcome.diagnosis, problems[:1] if value is None else fingerprint(value))
     return Explanation(outcome.diagnosis, problems + carried, site, group, isinstance(value, Plot))
+
+
+def _habit(attempt: Attempt, outcome: Outcome) -> tuple[Problem, Site] | None:
+    """A line that does not do what its writer thinks. A named mistake says more, unless it is a step not taken."""
+    if outcome.diagnosis == "known-mistake" and not any(each.key in _STEP_NOT_TAKEN for each in outcome.problems):
+        return None
+    cells = [(number, cell.text) for number, cell in enumerate(attempt.runs.cells) if attempt.place.holds(number)]
+    solution = attempt.question.solution.source
+    variable = outcome.wrong.target.subject.name if outcome.wrong else ""
+    return find_habit(cells, attempt.given_lines, solution) or find_unstored(cells, solution, variable)
 
 
 def _explain_error(

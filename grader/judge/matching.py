@@ -28,6 +28,8 @@ def match(attempt: Attempt, target: Target, simulate: bool = True) -> tuple[Outc
     """The outcome, and on a pass the value that earned it."""
     standard = replace(target.standard, overlaid=True) if attempt.is_shared else target.standard
     matches = _find(attempt, target, standard)
+    if matches and target.subject.kind == "answer" and all(attempt.is_only_listed(each.candidate) for each in matches):
+        return failed("wrong-value", "checks.only_listed", target.rule.message, matches[0].candidate.seen.site), None
     if matches:
         outcome, right = _after_twins(attempt, matches, standard)
         # Rounding that changes nothing on this data can still hide how the value moves on the twin.
@@ -159,7 +161,7 @@ def blame(attempt: Attempt, target: Target, mode: Mode) -> Candidate | None:
         found = [each for each in found if attempt.is_own(each) and _could_be_answer(each, target)]
     elif subject.kind == "object":
         found = [each for each in found if attempt.place.holds(each.seen.site[0])] or found
-    if attempt.is_shared or subject.kind == "answer":
+    if subject.kind == "answer" or (attempt.is_shared and not subject.is_probed):
         others = [
             other
             for question in attempt.reference.questions
@@ -189,7 +191,9 @@ def blame(attempt: Attempt, target: Target, mode: Mode) -> Candidate | None:
         and not attempt.is_shared
         and all(each.seen.kind == "variable" for each in alike)
     ):
-        return shown[-1]
+        found, alike = shown, []
+    if not alike and found:  # A bare `a, b` is meant as a whole, though its items are shown too.
+        alike = [each for each in found if each.seen.kind == "value" and each.seen.step == found[-1].seen.step]
     return (alike or found)[-1] if found else None
 
 

@@ -1,13 +1,13 @@
 """Names the mistake behind a wrong value: one that the author foresaw, or a variation of the solution."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
 from grader.compare.problem import Problem, problem
-from grader.diagnose import arithmetic
+from grader.compare.shapes import has_gaps
+from grader.diagnose import arithmetic, telltales
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
@@ -19,13 +19,7 @@ from grader.judge.matching import match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
 from grader.judge.target import Target
-from grader.judge.trace import Candidate
 from grader.judge.variants import Variants
-
-_QUOTING = {f"mistakes.{key}" for key in ("operator", "name", "names", "option", "arguments", "divides_by_n")}
-# Wrong as the answer, but no second guess when shown after it, as r² is after r, or n after a count.
-_FAIR_TO_SHOW = {f"mistakes.{key}" for key in ("squared", "rooted", "unit", "shares", "every_row", "unfiltered")}
-_TOKEN = re.compile(r"\w+|\*\*|//|[<>=!]=|\S")
 
 
 class Named(NamedTuple):
@@ -81,11 +75,21 @@ class Mistakes:
                 _Suspect(Named(why), partial(solution.value, target.subject))
                 for why, solution in self.variants(target.question).suggested_by(attempt.code)
             ]
+            if telltales.TAIL_AREA.search(target.solution.source):
+                suspects += self._arithmetic(target, arithmetic.OF_TAILS)
             return self._first_that_fits(attempt, held, [_unless_right(target, suspect) for suspect in suspects])
 
     def _first_that_fits(self, attempt: Attempt, held: Held, suspects: list[_Suspect]) -> Named | None:
         target, value = held.target, held.candidate.value
-        cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate)
+        is_tail_area = telltales.TAIL_AREA.search(target.solution.source)  # That can be tiny with nothing cancelled.
+        cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate) and not is_tail_area
+        is_missing = has_gaps(value) and not has_gaps(target.value)  # All manner of mistakes end in NaN.
+        suspects = [
+            each
+            for each in suspects
+            if each.named.problem is None
+            or (not is_missing and telltales.could_be_in(each.named.problem, attempt.runs.source))
+        ]
         # Where the solution rounds, so do its variations, and a student may have made the mistake and not rounded.
         for mode in (PLAIN, UNROUNDED) if target.is_rounded else (PLAIN,):
             for suspect in suspects:
@@ -95,52 +99,6 @@ class Mistakes:
                 if target.is_same(value, suspect.value(mode)) and _agrees_on_twin(attempt, held, suspect, mode):
                     return named._replace(problem=named.problem and _in_own_terms(named.problem, value, attempt.code))
         return None
-
-    def last_word(self, attempt: Attempt, right: Held) -> Outcome | None:
-        """A failure, when the last value shown is a known mistake that does not restate a right answer."""
-        target = right.target
-        if isinstance(target.value, Plot) or (
-            attempt.is_shared and target.question is not self._reference.questions[-1]
-        ):
-            return None
-
-        def shown_in(mode: Mode) -> list[Candidate]:
-            shown = attempt.shown(mode)
-            shown = [
-                each for each in shown if each.seen.kind not in ("label", "plot") and not isinstance(each.value, v.Text)
-            ]
-            cell = max(right.candidate.seen.step[0], right.candidate.seen.site[0])
-            return [each for each in shown if attempt.place.moments != "cell" or each.seen.step[0] <= cell]
-
-        shown = shown_in(right.mode)
-        if not shown or shown[-1].key == right.candidate.key or target.subject.path:
-            return None
-        mode = UNROUNDED if attempt.rounds and not target.is_rounded else PLAIN
-        shown = shown_in(mode)
-        if not shown or target.is_same(shown[-1].value, target.value):
-            return None
-        # "76.2%" is one value shown, which is read in two ways.
-        readings = shown[-2:] if shown[-1].seen.kind == "percent" else shown[-1:]
-        restatements = (
-            arithmetic.restatements(target.value)
-            if any(target.is_same(each.value, target.value) for each in shown)
-            else []
-        )
-        if target.is_rounded:  # The unrounded value is only working, and so are its restatements.
-            exact = target.on(UNROUNDED) or target.value
-            restatements += [exact, *arithmetic.restatements(exact)]
-        if any(
-            target.is_same(each.value, harmless)
-            for each in readings
-            for harmless in restatements + self._reference.given_values
-        ):
-            return None
-        held = Held(target, shown[-1], mode)
-        named = self.name(attempt, held, mix_ups=False)  # Looking at another column or group is no second guess.
-        if named is None or (named.problem and named.problem.key in _FAIR_TO_SHOW):
-            return None
-        outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
-        return with_name(outcome, named)
 
     def _can_vary(self, target: Target) -> bool:
         is_own = target.solution is self._reference.solution(target.question)
@@ -222,15 +180,8 @@ def _cancels_out(value: v.Value | None, right: v.Value) -> bool:
 
 
 def _in_own_terms(named: Problem, value: v.Value, code: str) -> Problem:
-    """Other code can reach the same wrong value, so a sign or a name is quoted only if the student wrote it."""
-    if isinstance(value, v.Flag):  # Every mistake gives the same value, so it does not say which was made.
-        return problem("mistakes.operator", sign="")
-    if named.key not in _QUOTING:
-        return named
-    if named.key == "mistakes.divides_by_n":
-        return problem(named.key, spread=re.search(r"\b(?:nan)?(?:std|var)\b", code) is not None)
-    written = set(_TOKEN.findall(code))
-    return named if written.issuperset(named.facts.values()) else problem(named.key, **dict.fromkeys(named.facts, ""))
+    """Every mistake turns True into False, so the value does not say which was made."""
+    return problem("mistakes.operator", sign="") if isinstance(value, v.Flag) else telltales.in_own_terms(named, code)
 
 
 def _agrees_on_twin(attempt: Attempt, held: Held, suspect: _Suspect, mode: Mode) -> bool:

@@ -196,7 +196,8 @@ class Reference:
 
 def stopped(failure: Failure) -> str:
     """For an author."""
-    return _STOPPED.get(failure.kind) or f"raises {failure.error}: {failure.message}"
+    hint = f". Did you mean {failure.likely!r}?" if failure.likely not in ("", failure.unknown) else ""
+    return _STOPPED.get(failure.kind) or f"raises {failure.error}: {failure.message}{hint}"
 
 
 def _objects(question: Question) -> list[str]:

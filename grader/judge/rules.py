@@ -11,10 +11,13 @@ from grader.checks import spec
 from grader.checks.spec import Subject
 from grader.compare.problem import Problem, problem
 from grader.compare.shapes import describe
+from grader.diagnose.errors import explain_trial
 from grader.evidence import values as v
+from grader.evidence.record import Failure, Seen
 from grader.judge.attempt import Attempt
 from grader.judge.bench import PLAIN
 from grader.judge.follow import Follower
+from grader.judge.last_word import last_word
 from grader.judge.matching import match
 from grader.judge.mistakes import Mistakes
 from grader.judge.outcome import PASSED, Held, Outcome, failed
@@ -84,7 +87,7 @@ class Judge:
         if held is None and follower and outcome.diagnosis in ("wrong-value", "typed-in"):
             outcome = follower.carry(attempt, target) or outcome
         elif held and self._mistakes and target.subject.kind == "answer":
-            outcome = self._mistakes.last_word(attempt, held) or outcome
+            outcome = last_word(attempt, held, self._mistakes) or outcome
         if follower:
             follower.remember(attempt, outcome, held)
         return outcome
@@ -114,19 +117,10 @@ class Judge:
                 attempt.probed(replace(subject, kind="raised")) if subject.kind == "result" and not subject.path else []
             )
             if errors:
-                error, site = errors[-1].value, errors[-1].seen.site
-                name = error.value if isinstance(error, v.Text) and error.value in dir(builtins) else ""
-                stopped = not isinstance(error, v.Text)
-                return failed(
-                    "timeout" if stopped else "runtime-error",
-                    "checks.raises",
-                    rule.message,
-                    site if name else None,
-                    subject=subject,
-                    error=name,
-                    stopped=stopped,
-                )
+                return self._raised(rule, errors[-1].seen)
             diagnosis = "unanswered" if subject.kind in ("object", "answer") and not subject.path else "wrong-value"
+            if rule.wanted == "function" and not subject.path:
+                return self._no_function(subject.name, rule.message)
             if attempt.is_set_only_in_a_block(subject):
                 return _said("checks.only_in_a_block", rule.message, diagnosis, name=subject.name)
             return _said("checks.missing", rule.message, diagnosis, subject=subject, near=attempt.near_name(subject))
@@ -137,6 +131,22 @@ class Judge:
             )
             return Outcome("wrong-value", problems, rule.message, found[-1].seen.site)
         return PASSED
+
+    def _raised(self, rule: spec.Exists, seen: Seen) -> Outcome:
+        subject, attempt = rule.subject, self._attempt
+        if not isinstance(seen.value, v.Text):
+            return failed("timeout", "checks.raises", rule.message, subject=subject, error="", stopped=True)
+        error = seen.value.value if seen.value.value in dir(builtins) else ""
+        if error == "NameError" and seen.parameter == subject.function != "":
+            return self._no_function(subject.function, rule.message)
+        failure = Failure("runtime", seen.step, seen.site, error, seen.text, seen.parameter)
+        advice = explain_trial(failure, attempt.line_at(*seen.site[:2]), attempt.runs.source) if error else None
+        problems = (problem("checks.raises", subject=subject, error=error, stopped=False), *filter(None, [advice]))
+        return Outcome("runtime-error", problems, rule.message, seen.site if error else None)
+
+    def _no_function(self, name: str, message: str | None) -> Outcome:
+        near = self._attempt.near_name(Subject("object", name))
+        return _said("checks.no_function", message, "unanswered", name=name, near=near)
 
     def _is_compared(self, subject: Subject) -> bool:
         """An argument left to its default will do where its value is checked, and is right."""

@@ -50,7 +50,7 @@ class Variants:
         return MixUps(source, self._question.starter, vocabulary)
 
     def _mix_up(self, mix_up: MixUp) -> list[tuple[Problem, Solution]]:
-        sliced = mix_up.kind in ("group", "number")  # A variable or a column may come from any earlier answer.
+        sliced = mix_up.kind not in ("name", "column")  # A variable or a column may come from any earlier answer.
         return [(named, self._solution(source, sliced)) for source, named in self._mix_ups.variations(mix_up)]
 
     def _solution(self, source: str, sliced: bool = True) -> Solution:

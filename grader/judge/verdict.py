@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grader.checks.spec import Check
+from grader.diagnose.errors import missing_module
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
 from grader.judge.explanation import Explanation, explain_blank, explain_fail, explain_pass
@@ -37,6 +38,7 @@ class Examiner:
         flags = tuple(dict.fromkeys(flag for outcome in outcomes for flag in outcome.flags))
         if all(passed) and finished and (checks or not attempt.is_untouched):
             return Verdict(question.points, explain_pass(attempt, outcomes), flags)
+        flags += _missing_libraries(attempt)
         given = [any(passed) and self._is_given(question, check) for check in checks]
         if attempt.is_untouched and all(is_given for is_given, holds in zip(given, passed, strict=True) if holds):
             return Verdict(0, explain_blank(attempt))
@@ -51,6 +53,12 @@ class Examiner:
                 judge, checks = Judge(Attempt(self.reference, question, runs)), self.reference.checks(question)
                 self._given[question.id] = {id(each): judge.rule(each.rule).passed for each in checks}
         return self._given[question.id][id(check)]
+
+
+def _missing_libraries(attempt: Attempt) -> tuple[str, ...]:
+    """The student's own computer may well have had them."""
+    names = (missing_module(failure) for failure in attempt.failures if failure.error == "ModuleNotFoundError")
+    return tuple(f"It imports `{name}`, which is not installed. To allow it, install it and regrade." for name in names)
 
 
 def _finished(attempt: Attempt) -> bool:

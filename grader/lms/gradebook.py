@@ -65,7 +65,7 @@ class Gradebook:
                 excused.append(who)
                 continue
             written += 1
-            points = round(score / max_score * (self._points or max_score), 2)
+            points = round(score / max_score * (self._points or max_score) + 1e-9, 2)  # A half goes up.
             for row, cell in cells.items():
                 before = read_number(cell)
                 if before != points:
@@ -124,7 +124,8 @@ def _choose(sheet: Sheet, export: Export, wanted: str | None, titles: Sequence[s
     fitting = next(filter(None, choices), [])
     if len(fitting) == 1:
         return fitting[0]
-    about = f"{len(fitting) or 'no'} columns of grades match {wanted or ' or '.join(titles) or 'the exercise'!r}"
+    names = " or ".join(map(repr, [wanted] if wanted else dict.fromkeys(titles)))
+    about = f"{len(fitting) or 'no'} columns of grades match {names or 'the exercise'}"
     listed = "".join(f"\n  {sheet.names[column.place]!r}" for column in fitting or columns)
     raise GraderError(f"{sheet.grid.path}: {about}. Choose one of these with --column:{listed}")
 

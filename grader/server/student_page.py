@@ -1,7 +1,7 @@
 """The pages that a student works in.
 
 A page starts as an empty shell, and fetches its content with the student's token: inside an LMS's frame there may be
-no cookie to say who is asking. Of an exercise, only its prose and its starter code are ever given to a template.
+no cookie to say who is asking. Of an exercise, only its prose, setup and starters are ever given to a template.
 """
 
 import secrets
@@ -75,6 +75,8 @@ def exercise(exercise_id: str, services: Shared, student: SignedIn) -> Response:
         "server/student_exercise.html",
         student=student,
         title=exercise.title,
+        tables=list(exercise.datasets),
+        setup="\n\n".join(code.source.strip("\n") for code in exercise.setup),
         questions=questions,
         closing=render_prompt(exercise.closing, folder),
     )

@@ -51,7 +51,12 @@ class Child:
             self._program = Program(run)
         self._runs += 1
         self._mark((SETUP, 0))
-        return Execution(run, self._program, self._mark).perform(world)
+        evidence = Execution(run, self._program, self._mark).perform(world)
+        # What earlier runs left may have been in the way. Clearing it before every run would slow them all.
+        if self._runs > 1 and any(failure.kind == "memory" for failure in evidence.failures):
+            self._mark((SETUP, 0))
+            evidence = Execution(run, self._program, self._mark).perform(world, collect=True)
+        return evidence
 
     def _mark(self, step: Step) -> None:
         wire.PROGRESS.pack_into(self._progress, 0, self._runs, *step)

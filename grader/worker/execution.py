@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import gc
 import mmap
 import pickle
 import random
@@ -17,6 +18,7 @@ from grader.evidence import values as v
 from grader.evidence.record import SETUP, Evidence, Failure, Seen, Site
 from grader.evidence.requests import Probe, Run, Step
 from grader.worker import chance, failures, notebook, unround
+from grader.worker.calls import Calls
 from grader.worker.capture import capture, clean
 from grader.worker.nudge import Nudger
 from grader.worker.plots import Watcher
@@ -47,6 +49,7 @@ class Execution:
         self._chance = chance.Chance(run.seed)
         self._follows_given = True
         self._nudger = Nudger(run.nudge) if run.nudge else None
+        self._calls = Calls(run.plan.tabulated, self._capture) if run.plan.tabulated else None
         self._sites = program.sites
         if self._sites:
             self._sites.attach(self._capture, self._note)
@@ -55,8 +58,10 @@ class Execution:
         # Untouched pages, given up when memory runs out so that recording can go on.
         self._spare = mmap.mmap(-1, _SPARE_MEMORY, access=mmap.ACCESS_COPY)
 
-    def perform(self, world: World) -> Evidence:
+    def perform(self, world: World, collect: bool = False) -> Evidence:
         self._install_hooks()
+        if collect:  # Only now has the last run's namespace become garbage.
+            gc.collect()
         with self._plots:
             if self._set_up(world):
                 self._variables = Variables(self._namespace, self._plan, self._capture)
@@ -65,6 +70,8 @@ class Execution:
                 if not self._run.cells:
                     self._snapshot(final=True)
                 self._run_probes(lambda probe: all(cell.question != probe.question for cell in self._run.cells))
+        for name, table in self._calls.tables().items() if self._calls else ():
+            self._note("calls", name, self._site, table)
         scale = self._nudger.scale if self._nudger else 0.0
         skipped = tuple(map(clean, self._skipped[:20]))
         return Evidence(tuple(self._seen), tuple(self._failures), skipped, tuple(self._screen.displays[:200]), scale)
@@ -149,7 +156,10 @@ class Execution:
             pass
         except BaseException as error:
             self._spare.close()
-            self._failures.append(failures.describe(error, self._step, self._site[1], self._namespace))
+            # What the statement would have made is about to be replaced, so it is not needed.
+            goes_on = any(each.step == self._step for each in self._run.substitutions)
+            if not goes_on:
+                self._failures.append(failures.describe(error, self._step, self._site[1], self._namespace))
         self._record_statement(statement)
         return goes_on
 
@@ -163,6 +173,8 @@ class Execution:
         for substitution in self._run.substitutions:
             if substitution.step == self._step:
                 self._variables.substitute(substitution.name, substitution.value)
+        if self._calls:
+            self._calls.watch(self._namespace)
         self._variables.after(statement, self._site)
 
     def _snapshot(self, final: bool) -> None:
@@ -188,6 +200,7 @@ class Execution:
         if self._sites:
             self._sites.start_statement()
         self._screen.make_room()
+        details: tuple[object, ...] = ()
         try:
             result = eval(probe.code, self._namespace)
             if probe.arguments:
@@ -197,8 +210,9 @@ class Execution:
         except BaseException as error:
             failure = failures.describe(error, self._step, self._site[1], self._namespace)
             kind, site, value = "raised", failure.site, v.Text(failure.error)
+            details = (0, failure.unknown, 0, failure.message)
         self._screen.take_shown(self._site, list)
-        self._note(kind, name, site, value)
+        self._note(kind, name, site, value, *details)
         self._note("probe-output", name, site, v.Text(self._screen.take_text()))
         self._step = step
         random.setstate(states[0])

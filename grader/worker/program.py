@@ -14,7 +14,7 @@ from grader.worker.chance import shift_seeds
 from grader.worker.failures import describe_syntax_error
 from grader.worker.instrument import Instrument
 from grader.worker.printed import literals_of
-from grader.worker.screen import watch_f_strings
+from grader.worker.screen import watch_printed_text
 from grader.worker.sites import Sites
 from grader.worker.syntax import SHOW, call_hook, filename_of
 from grader.worker.unround import Unround
@@ -84,7 +84,7 @@ class Program:
                 node = Unround().visit(node)
             if run.seed and not is_given:
                 shift_seeds(node)
-            watch_f_strings(node)
+            watch_printed_text(node)
             if instrument:
                 node = instrument.rewrite(node)
             if isinstance(node, ast.Expr):

@@ -92,7 +92,7 @@ class Screen(io.TextIOBase):
             self._add_text(f"{value}\n" if isinstance(value, np.generic) else f"{value!r}\n")
 
     def formatted(self, value: object) -> object:
-        """A table in a printed f-string is shown as much as one that is printed by itself."""
+        """A table that is printed as text is shown as much as one that is printed by itself."""
         if not isinstance(value, _IMMUTABLE):
             caller = sys._getframe(1)
             self._note("printed", caller.f_code.co_filename, caller.f_lineno, value)
@@ -166,9 +166,21 @@ def _is_rich_text(value: object) -> bool:
     return type(value).__module__.startswith("IPython.")
 
 
-def watch_f_strings(statement: ast.stmt) -> None:
+def watch_printed_text(statement: ast.stmt) -> None:
+    """Passes whatever a `print` turns into text on its way through `Screen.formatted`."""
     call = statement.value if isinstance(statement, ast.Expr) else None
-    for text in call.args if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "print" else ():
-        for part in text.values if isinstance(text, ast.JoinedStr) else ():
-            if isinstance(part, ast.FormattedValue) and part.format_spec is None:
-                part.value = call_hook(FORMATTED, part.value)
+    texts = list(call.args) if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "print" else []
+    while texts:
+        match text := texts.pop():
+            case ast.JoinedStr(parts):
+                texts += parts
+            case ast.BinOp(left, ast.Add(), right):
+                texts += [left, right]
+            case ast.FormattedValue(value, _, None):
+                texts.append(value)
+                text.value = call_hook(FORMATTED, value)
+            case ast.Call(ast.Attribute(table, "to_string" | "to_markdown") as method, [], options):
+                if all(option.arg not in ("columns", "max_rows", "max_cols") for option in options):
+                    method.value = call_hook(FORMATTED, table)
+            case ast.Call(ast.Name("str") | ast.Attribute(ast.Constant(str()), "format"), values):
+                text.args = [each if isinstance(each, ast.Starred) else call_hook(FORMATTED, each) for each in values]

@@ -13,6 +13,7 @@ from grader.evidence.models import Model
 from grader.evidence.record import SETUP, Kind, Site
 from grader.evidence.requests import Plan
 from grader.evidence.restore import restore
+from grader.worker.calls import replaying
 from grader.worker.models import restore_model
 from grader.worker.program import Statement
 
@@ -61,6 +62,9 @@ class Variables:
 
     def substitute(self, name: str, value: v.Value) -> None:
         """Gives a variable a recorded value, in the kind of container that the code expects there."""
+        if isinstance(value, v.Mapping) and value.kind == "calls":
+            self._namespace[name] = replaying(value)
+            return
         new: Any = restore_model(value) if isinstance(value, Model) else restore(value)
         old = self._namespace.get(name)
         if isinstance(value, v.Array | v.Items | v.Series):
@@ -72,11 +76,21 @@ class Variables:
                 new = pd.Series(new, old.index if len(old) == len(new) else None)
         elif isinstance(value, v.Number) and isinstance(old, np.floating):
             new = np.float64(new)
-        self._namespace[name] = new
+        self._namespace[name] = _with_dates_of(old, new)
 
     def _may_have_changed(self, name: str) -> bool:
         is_followed = name in self._assigned or name in self._plan.names
         return is_followed and (name not in self._namespace or not isinstance(self._namespace[name], _IMMUTABLE))
+
+
+def _with_dates_of(old: object, new: Any) -> Any:
+    """Dates are recorded as text."""
+    if isinstance(old, pd.DataFrame) and isinstance(new, pd.DataFrame) and new.columns.is_unique:
+        for name in old.columns.intersection(new.columns):
+            new[name] = _with_dates_of(old[name], new[name])
+    if isinstance(old, pd.Series) and isinstance(new, pd.Series) and old.dtype.kind == "M":
+        return pd.to_datetime(new, format="ISO8601", errors="coerce", utc=old.dt.tz is not None)
+    return new
 
 
 def _is_plumbing(name: str, value: object) -> bool:

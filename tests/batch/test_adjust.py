@@ -152,6 +152,7 @@ def test_a_mistaken_command_changes_nothing(course):
     before = course.outputs()
     for words, cause in [
         (["override", course.out, "student-1", "--score", 1], "did you mean 'student-01'"),
+        (["override", course.out, "01", "--score", 1], "first column of grades.csv"),
         (["override", course.out, "student-01", "--question", "q9", "--score", 1], "no question 'q9'"),
         (["override", course.out, "student-01", "--score", 85], "out of 4"),
         (["adjust", course.out, "--drop", "q9"], "no question 'q9'"),

@@ -44,6 +44,7 @@ def test_a_new_exercise_verifies_and_a_broken_one_does_not(tmp_path):
     report = run("verify", ".", cwd=tmp_path)
     assert report.returncode == 1
     assert "ok    first.md" in report.stdout and "second.md:6: this mistake passes" in report.stdout
+    assert "second.md (1 question, 1 point, " in report.stdout
     under_pytest = run("-q", "-p", "no:cacheprovider", ".", module="pytest", cwd=tmp_path)
     assert "1 failed, 14 passed" in under_pytest.stdout and "second.md::q1-mistake-1" in under_pytest.stdout
 

@@ -120,11 +120,23 @@ def test_tolerance_is_relative_and_by_element(numbers, data):
         (pd.DataFrame({"x": [1, 2]}), pd.Series([1, 2], name="x"), "kind"),
         (pd.DataFrame({"x": [1, 2], "y": [4, 3]}), pd.DataFrame({"x": [1, 2], "y": [3, 4]}), "elements"),
         (pd.Series(["a", None], dtype="category"), pd.Series(["a", np.nan]), None),
+        (pd.Series([5, 7], ["Feb", "Jan"]), pd.Series([7, 5], pd.Index([1, 2], name="month")), None),
+        (pd.Series([7, 5], ["Feb", "Jan"]), pd.Series([7, 5], pd.Index([1, 2], name="month")), "elements"),
+        (pd.Series([7, 5], pd.Index([1, 2], name="month")), pd.Series([7, 5], ["Jan", "Feb"]), "labels"),
         (pd.Series([1, None], dtype="Int64"), pd.Series([1, np.nan]), None),
     ],
 )
 def test_examples(actual, expected, key):
     assert differs(actual, expected) == (key and f"values.{key}")
+
+
+@pytest.mark.parametrize("distinct", [3, 127, 128, 3000])
+def test_a_long_column_of_text_survives_the_journey(distinct):
+    # Each text is there as two objects, which are equal but not the same.
+    words = np.array([f"word {number % distinct}" for number in range(2 * distinct)] + [None], dtype=object)
+    column = pd.Series(np.random.default_rng(distinct).choice(words, 120_000))
+    restored = restore(capture(column, 1 << 20, lambda other: None))
+    assert restored.fillna("").tolist() == column.fillna("").tolist()
 
 
 SAMPLE = [

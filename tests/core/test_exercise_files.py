@@ -66,6 +66,8 @@ def test_a_solution_may_go_on_from_the_starter(make_grader):
         ("---\ntitle: a: b\n---\n" + SOLUTION, 2, "YAML"),
         ("---\ntitle: a\n" + SOLUTION, 1, "closing ---"),
         ("---\ndatasets:\n  d: none.csv\n---\n" + SOLUTION, 3, "neither a file"),
+        ("---\ndatasets:\nd: penguins\n---\n" + SOLUTION, 3, "indent its line"),
+        (block("setup", "d = {'Score': 1}") + block("solution", "d['score']"), 6, "Did you mean 'Score'?"),
         ("---\ndatasets:\n  my data: penguins\n---\n" + SOLUTION, 3, "Python variable"),
         ("---\ndatasets: [penguins]\n---\n" + SOLUTION, 2, "`variable: file`"),
         ("\n" + block("soluton", "1"), 2, "Did you mean solution?"),
@@ -99,6 +101,18 @@ def test_an_unreadable_dataset_is_the_authors_error(make_grader, tmp_path):
     (tmp_path / "d.xlsx").write_text("not a workbook")
     with pytest.raises(ExerciseError, match=r"exercise\.md:3: .*d\.xlsx"):
         make_grader(f"---\ndatasets:\n  d: {tmp_path}/d.xlsx\n---\n" + SOLUTION).prepare()
+
+
+def test_a_dataset_in_other_capitals_is_suggested(read, tmp_path):
+    (tmp_path / "Sleep Survey.csv").write_text("a\n1\n")
+    with pytest.raises(ExerciseError, match=r"Did you mean 'Sleep Survey\.csv'"):
+        read("---\ndatasets:\n  d: sleep survey.csv\n---\n" + SOLUTION)
+
+
+def test_options_may_have_spaces_round_their_equals_signs(read):
+    text = block("solution points = 2 id =a", "1") + block('mistake hint = "Is points = 2?"', "2")
+    (question,) = read(text).questions
+    assert (question.points, question.id, question.mistakes[0].hint) == (2, "a", "Is points = 2?")
 
 
 def test_exercises_are_found_in_order(tmp_path):

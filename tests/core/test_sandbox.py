@@ -109,6 +109,23 @@ def test_one_submission_leaves_nothing_for_the_next(make_grader):
         assert (result.status, result.questions[0].flags) == ("passed", ())
 
 
+def test_a_much_used_lane_still_confines_and_limits(make_grader):
+    exercise = make_grader(SLOW)
+    assert {exercise.grade(f"turn = {turn}\nY.mean()").status for turn in range(30)} == {"passed"}
+    assert exercise.grade("np.ones(300 << 17)").questions[0].diagnosis == "memory"
+    assert "outside its own folder" in told(exercise.grade(f"open({__file__!r}).read()"))
+
+
+def test_what_one_run_leaves_does_not_count_against_the_next(make_grader):
+    result = make_grader(SLOW).grade("large = np.ones(150 << 17)\ndef mean():\n    return Y.mean()\nmean()")
+    assert (result.status, result.questions[0].flags) == ("passed", ())
+
+
+def test_a_library_that_is_missing_is_flagged_for_the_instructor(make_grader):
+    (question,) = make_grader(SLOW).grade("import not_installed_here\nY.mean()").questions
+    assert "`not_installed_here`, which is not installed" in question.flags[0]
+
+
 def test_the_solution_is_nowhere_in_the_students_process(make_grader):
     exercise = make_grader(on_penguins(block("solution", "unusual_name = Y.mean()\nunusual_name")))
     exercise.grade("Y.median()")

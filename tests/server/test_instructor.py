@@ -83,7 +83,9 @@ def test_marks_for_written_answers_add_to_the_best_attempt(enrol, teacher, chang
     pupil = enrol()
     pupil.submit(exercise="report", answers={"low": "low = min(counts)", "why": "An outlier."})
     assert "1 written answer to mark" in teacher.read("/exercises/report")
+    assert exported(teacher)[0]["report"] == ""
     teacher.post("/exercises/report/students/1", **{"mark-why": "2.5"})
+    assert exported(teacher)[0]["report"] == "3.5"
     assert "written answer to mark" not in teacher.read("/exercises/report")
     pupil.submit(exercise="report", answers={"low": "low = min(counts)", "high": "high = max(counts)"})
     assert changes == [1, 3.5, 5.5]

@@ -27,7 +27,7 @@ def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid:
         tolerance = replace(tolerance, atol=tolerance.atol + UNSEEN * np.abs(theirs[:, 1]).max())
     for candidate in (ours, _heights(_totals(bars))):  # Stacked parts still make the same bar.
         if same_rows(candidate[:, 1:], theirs[:, 1:], tolerance):
-            return None if overlaid else _compare_names(candidate, actual, theirs, expected, tolerance)
+            return _compare_names(candidate, actual, theirs, expected, tolerance, overlaid)
     if is_part(theirs[:, 1:], ours[:, 1:], tolerance):
         return None if overlaid else problem("plots.extra_marks", kind="bars")
     if is_part(ours[:, 1:], theirs[:, 1:], tolerance):
@@ -54,7 +54,7 @@ def _totals(bars: Floats) -> Floats:
 def compare_boxes(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid: bool) -> Problem | None:
     ours, theirs = stacked(actual.boxes, 6), stacked(expected.boxes, 6)
     if same_rows(ours[:, 1:], theirs[:, 1:], tolerance):
-        return None if overlaid else _compare_names(ours, actual, theirs, expected, tolerance)
+        return _compare_names(ours, actual, theirs, expected, tolerance, overlaid)
     if is_part(theirs[:, 1:], ours[:, 1:], tolerance):
         return None if overlaid else problem("plots.extra_marks", kind="boxes")
     if is_part(ours[:, 1:], theirs[:, 1:], tolerance):
@@ -68,9 +68,11 @@ def compare_boxes(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid
 
 
 def _compare_names(
-    ours: Floats, actual: Scene, theirs: Floats, expected: Scene, tolerance: Tolerance
+    ours: Floats, actual: Scene, theirs: Floats, expected: Scene, tolerance: Tolerance, overlaid: bool
 ) -> Problem | None:
     """The right numbers under each other's names are wrong. Other names, or none, are only labels."""
+    if overlaid and len(actual.kinds) > 1:  # The names on the axis may be those of another question's plot.
+        return None
     if same_categories(actual.across, expected.across):
         levels = named_positions(expected.across)
     elif same_rows(ours[:, 0], theirs[:, 0], Tolerance()) and not _is_numbering(theirs[:, 0]):

@@ -77,7 +77,8 @@ def _compare_scenes(
     if found := _compare_kinds(actual, expected, tolerance, overlaid):
         return found
     has_direction = expected.histograms or expected.bars or expected.boxes or expected.smoothed
-    if has_direction and actual.horizontal != expected.horizontal and not overlaid:
+    is_alone = not overlaid or actual.kinds in (["bars"], ["boxes"])
+    if has_direction and actual.horizontal != expected.horizontal and is_alone:
         actual = transposed(actual)
     actual = aligned(actual, expected)
     expected = aligned(expected, actual)

@@ -13,8 +13,10 @@ from grader.sheets.safety import as_text
 
 
 def grades_csv(session: Session, exercise_ids: Sequence[str]) -> bytes:
-    """A cell is empty, never 0, where there is no score."""
-    scores = records.scores(session, Score.exercise_id.in_(exercise_ids), Score.counted.is_not(None))
+    """A cell is empty, never 0, where there is no score, or a written answer is still to be marked."""
+    scores = records.scores(
+        session, Score.exercise_id.in_(exercise_ids), Score.counted.is_not(None), ~Score.awaits_marks
+    )
     counted = {(score.user_id, score.exercise_id): score.counted for score in scores}
     text = io.StringIO()
     writer = csv.writer(text)
