@@ -146,8 +146,8 @@ def test_nothing_private_reaches_the_browser(page, visit):
         visit(exercise)
         expect(page.locator("#score")).to_contain_text("point")
         received = "".join(response.text() for response in responses if "/static/" not in response.url)
-        assert "Python code" in received
-        for secret in ("Private", "divides before", "plt.hist", "import"):
+        assert "Python code" in received and "import" in received  # The setup is for students to read.
+        for secret in ("Private", "divides before", "plt.hist"):
             assert secret not in received
         responses.clear()
 
