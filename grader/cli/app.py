@@ -1,26 +1,35 @@
 """The subcommands, in the order of an instructor's work."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from grader.cli.adjust import adjust, mark, override
-from grader.cli.check import check
-from grader.cli.course import course
-from grader.cli.export import export
-from grader.cli.grade import grade
-from grader.cli.release import release
-from grader.cli.serve import serve
-from grader.cli.verify import new, verify
-from grader.cli.worker import worker
+# Each one's module.
+_COMMANDS = {
+    "new": "verify", "verify": "verify", "check": "check", "release": "release", "grade": "grade", "adjust": "adjust",
+    "override": "adjust", "mark": "adjust", "course": "course", "export": "export", "serve": "serve",
+    "worker": "worker",
+}  # fmt: skip
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+
+def make_app(only: str = "") -> typer.Typer:
+    """Typer is slow to prepare a command, so where one is named the others are left out."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_about)
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        command = getattr(import_module(f"grader.cli.{_COMMANDS[name]}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -31,22 +40,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _about(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Grade statistics and data science exercises. To begin, run: grader new first"""
-
-
-app.command()(new)
-app.command()(verify)
-app.command()(check)
-app.command()(release)
-app.command()(grade)
-app.command()(adjust)
-app.command()(override)
-app.command()(mark)
-app.command()(course)
-app.add_typer(export, name="export")
-app.command()(serve)
-app.command()(worker)

@@ -1,6 +1,7 @@
 """`grader check`: one submission, with its feedback."""
 
 import sys
+import threading
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Final
@@ -10,6 +11,10 @@ import typer
 from grader.cli.common import ExerciseFile, refuse_swapped
 from grader.errors import GraderError
 
+_LIKELY_TEMPLATES = (
+    *(f"messages/{name}.txt" for name in ("checks", "values", "mistakes", "summaries")),
+    *("feedback/feedback.txt", "feedback/words.txt"),
+)
 _EXIT_STATUS = {"passed": 0, "failed": 1, "ungraded": 2}
 
 
@@ -38,6 +43,9 @@ def check(
 
     with Sandbox(allow_unconfined=True, started=context.obj) as sandbox:
         grader = load(exercise, sandbox=sandbox)
+
+        # Most of the first verdict's time is spent waiting for the sandbox, so these are compiled meanwhile.
+        threading.Thread(target=grader.wording.load, args=_LIKELY_TEMPLATES, daemon=True).start()
 
         import msgspec
 

@@ -74,4 +74,4 @@ class Evidence(Struct, frozen=True, array_like=True):
     failures: tuple[Failure, ...] = ()
     skipped: tuple[Short, ...] = ()  # Shell commands and magics that were not run.
     displays: tuple[Display, ...] = ()
-    scale: float = 0.0  # The size of the largest input, in a nudged run.
+    scale: float = 0.0  # The size of the largest input, in a run that is nudged or asks for it.

@@ -60,6 +60,7 @@ class Plan(Struct, frozen=True, array_like=True):
     display: bool = False  # Text and tables, for a person to look at.
     pictures: tuple[int, ...] = ()  # The cells whose figures to draw.
     max_cells: int = 20_000  # Only the shape of a larger value is recorded.
+    scale: bool = False  # The size of the largest number in a variable.
     tabulated: tuple[str, ...] = ()  # Functions of the code's own, whose every call is wanted.
 
 

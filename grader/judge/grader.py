@@ -35,7 +35,6 @@ class Grader:
     def __init__(self, exercise: Exercise, sandbox: Sandbox) -> None:
         self.exercise, self.sandbox = exercise, sandbox
         self.wording = Wording(exercise.path.parent)
-        self.wording.load("checks", "values")  # Now, while the sandbox is still warming up.
         self._bench = Bench.of(exercise, sandbox)
         self._lock = threading.Lock()
         self._examiners = functools.lru_cache(_STUDENTS_KEPT)(self._make_examiner)

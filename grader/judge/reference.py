@@ -138,7 +138,8 @@ class Reference:
         self._solutions: dict[tuple[str, str | None], Solution] = {}
         self._targets: dict[tuple[str, int], list[Target]] = {}
         self._checks: dict[str, list[Check]] = {}
-        self._runs = Runs(self.bench, self.cells, msgspec.structs.replace(self.bench.plan, snapshots="statement"))
+        plan = msgspec.structs.replace(self.bench.plan, snapshots="statement", scale=True)
+        self._runs = Runs(self.bench, self.cells, plan)
         try:
             with self._runs as runs:
                 failures = runs[PLAIN].failures(Place("end"))

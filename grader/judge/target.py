@@ -22,6 +22,7 @@ from grader.judge.solution import Solution
 ROUNDS = re.compile(r"round|rint\b(?<!print)|\.\d+[feg%}\"']|:[^{}\n]{0,9}\.\{|%\d*[feg]")
 DRAWS = re.compile(r"random|rng|shuffle|sample|permut|choice|rvs|bootstrap|\bdo\(")
 _NOISE_CAP, _LEAST_NOISE = 1e-9, 1e-11  # As shares of the inputs' scale.
+_LARGEST_SCALE = 1e12  # Taken for a scale that was not measured.
 _SEEDS_TO_DETECT = 3
 
 
@@ -79,7 +80,8 @@ class Target:
     def noise(self) -> float:
         """How large a value may be and still be only rounding noise; 0 when the solution's value has none such."""
         floats = _all_floats(self.value)
-        if not floats.size or np.abs(floats[np.isfinite(floats)]).min(initial=np.inf) > 1e3:
+        scale = self.solution.runs[PLAIN].evidence.scale or _LARGEST_SCALE
+        if np.abs(floats[np.isfinite(floats)]).min(initial=np.inf) > 2 * _NOISE_CAP * max(scale, 1):
             return 0.0
         noise = 0.0
         for mode in (Mode(nudge=1), Mode(nudge=2)):

@@ -24,10 +24,10 @@ class Wording:
         self._environment = _environment(self._folders) if len(self._folders) > 1 else _our_environment()
         self._macros: dict[str, Callable[..., str]] = {}
 
-    def load(self, *files: str) -> None:
-        """Compiles files of messages before they are needed."""
-        for file in files:
-            _our_environment().get_template(f"messages/{file}.txt")
+    def load(self, *templates: str) -> None:
+        """Compiles our templates before they are needed."""
+        for template in templates:
+            _our_environment().get_template(template)
 
     def say(self, key: str, /, **facts: object) -> str:
         """`key` is `file.macro`, in templates/messages/."""

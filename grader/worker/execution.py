@@ -48,7 +48,7 @@ class Execution:
         self._screen = Screen(self._plan, self._capture, self._plots.show)
         self._chance = chance.Chance(run.seed)
         self._follows_given = True
-        self._nudger = Nudger(run.nudge) if run.nudge else None
+        self._nudger = Nudger(run.nudge) if run.nudge or run.plan.scale else None
         self._calls = Calls(run.plan.tabulated, self._capture) if run.plan.tabulated else None
         self._sites = program.sites
         if self._sites:

@@ -7,11 +7,14 @@ import pandas as pd
 
 
 class Nudger:
-    """An odd seed also moves whole numbers, which makes them floats; code that needs integers fails in that run."""
+    """An odd seed also moves whole numbers, which makes them floats; code that needs integers fails in that run.
+
+    With the seed 0, it only measures `scale`.
+    """
 
     def __init__(self, seed: int) -> None:
-        self._generator = np.random.default_rng(seed)
-        self._kinds = "fi" if seed % 2 else "f"
+        self._generator = np.random.default_rng(seed) if seed else None
+        self._kinds = "fi" if seed % 2 or not seed else "f"
         self._done: dict[str, object] = {}
         self.scale = 0.0
 
@@ -22,16 +25,20 @@ class Nudger:
 
     def _nudged(self, value: Any) -> Any:
         if isinstance(value, pd.DataFrame) and value.columns.is_unique:
-            table = value.copy()
-            for name, column in value.items():
-                table[name] = self._nudged(column)
-            return table
+            columns = {name: self._nudged(column) for name, column in value.items()}
+            if self._generator:
+                value = value.copy()
+                for name, column in columns.items():
+                    value[name] = column
+            return value
         if isinstance(value, list) and value and all(type(item) in (int, float) for item in value):
-            return self._nudged(np.array(value)).tolist()
+            nudged = self._nudged(np.array(value))
+            return nudged.tolist() if self._generator else value
         if isinstance(value, np.ndarray | pd.Series) and value.dtype.kind in self._kinds and value.size:
             sizes = np.abs(np.asarray(value, float))
             self.scale = max(self.scale, float(sizes[np.isfinite(sizes)].max(initial=0)))
-            return value * (1 + self._generator.integers(-3, 4, value.shape) * np.finfo(float).eps)
+            if self._generator:
+                return value * (1 + self._generator.integers(-3, 4, value.shape) * np.finfo(float).eps)
         if isinstance(value, float) and np.isfinite(value):
             self.scale = max(self.scale, abs(float(value)))
         return value

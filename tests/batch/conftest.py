@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from grader.cli.app import app
+from grader.cli.app import make_app
 from tests.submission.notebooks import THREE_QUESTIONS, write_files
 
 
@@ -20,7 +20,7 @@ class Course:
         write_files(self.work, files)
 
     def run(self, *words, input=None):
-        return CliRunner().invoke(app, list(map(str, words)), input=input, catch_exceptions=False)
+        return CliRunner().invoke(make_app(), list(map(str, words)), input=input, catch_exceptions=False)
 
     def grade(self, *options):
         return self.run("grade", self.exercise, self.work, "--out", self.out, *options)

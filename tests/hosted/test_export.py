@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import grader
-from grader.cli.app import app
+from grader.cli.app import make_app
 from grader.errors import GraderError
 from grader.lms import gradescope, prairielearn
 from grader.lms.export import export_gradescope, export_prairielearn
@@ -30,7 +30,7 @@ def test_the_zip_holds_the_exercise_its_data_and_a_wheel_without_solutions(tmp_p
     exercise = write_exercise(tmp_path)
     (exercise.parent / "templates").mkdir()
     (exercise.parent / "templates/note.txt").write_text("The course's own.")
-    ran = CliRunner().invoke(app, ["export", "gradescope", str(exercise), "--out", str(tmp_path / "new/a.zip")])
+    ran = CliRunner().invoke(make_app(), ["export", "gradescope", str(exercise), "--out", str(tmp_path / "new/a.zip")])
     assert "set Autograder Points to 3." in ran.output
     with zipfile.ZipFile(tmp_path / "new/a.zip") as archive:
         names = archive.namelist()
