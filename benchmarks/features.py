@@ -125,13 +125,13 @@ def warm_median(action: Callable[[int], object], count: int) -> float:
     return statistics.median(seconds(lambda number=number: action(number)) for number in range(1, count))
 
 
-def command(*words: object) -> float:
-    return seconds(lambda: subprocess.run(list(map(str, words)), check=True, stdout=subprocess.DEVNULL))
+def command(*words: object, status: int = 0) -> float:
+    return seconds(lambda: must(subprocess.call(list(map(str, words)), stdout=subprocess.DEVNULL) == status))
 
 
 def must(holds: bool) -> None:
     if not holds:
-        sys.exit("A right answer did not pass.")
+        sys.exit("A verdict was not the expected one.")
 
 
 @contextlib.contextmanager
@@ -209,16 +209,16 @@ def fill(notebook: dict, answers: list[str]) -> dict:
 
 
 def first_verdict(folder: Path) -> None:
-    (folder / "answer.py").write_text(read_exercise(COURSE / "pre.md").questions[0].solution.source)
-    pairs = [
-        (
-            command(*GRADER, "check", COURSE / "pre.md", folder / "answer.py"),
-            command(sys.executable, "-c", "import pandas"),
-        )
-        for _ in range(11)
-    ]
-    ours, pandas = map(statistics.median, zip(*pairs, strict=True))
-    print(f"First verdict of grader check: {ours:.2f} s, {ours / pandas:.2f}x the {pandas:.2f} s of importing pandas")
+    """An answer that no known mistake explains is the slowest, since every variation is tried."""
+    answers = {"right": "(SST - SSE) / SST", "foreseen": "SST - SSE / SST", "unexplained": "(SST - SSE) / (SST + 7)"}
+    exercise, ratios = COURSE / "pre.md", {name: [] for name in answers}
+    for name, answer in answers.items():
+        (folder / f"{name}.py").write_text(f"{read_exercise(exercise).questions[0].starter}\n{answer}\n")
+    for name in [*answers] * 15:
+        ours = command(*GRADER, "check", exercise, folder / f"{name}.py", status=int(name != "right"))
+        ratios[name].append(ours / command(sys.executable, "-c", "import pandas"))
+    for name, found in ratios.items():
+        print(f"First verdict of grader check, {name} answer: {statistics.median(found):.2f}x importing pandas")
 
 
 def large_course(folder: Path, size: int = 200) -> None:

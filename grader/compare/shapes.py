@@ -26,7 +26,9 @@ def describe(value: v.Value) -> str:
 
 
 def only_element(value: v.Value) -> v.Scalar | None:
-    """The one value in an array or Series of one, as `predict` returns."""
+    """The one value in an array, Series or table of one, as `predict` returns."""
+    if isinstance(value, v.Table) and len(value.columns) == 1:
+        value = v.Series(value.index, value.columns[0])
     is_array = isinstance(value, v.Series) or (isinstance(value, v.Array) and value.container == "array")
     return vectors.element(value.values, 0) if is_array and len(value.values) == 1 else None  # type: ignore[union-attr]
 

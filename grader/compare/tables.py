@@ -57,6 +57,11 @@ def index_as_columns(table: v.Table) -> v.Table:
     return v.Table(v.Labels(index.length), (*map(v.Text, index.names), *table.names), index.levels + table.columns)
 
 
+def with_only(table: v.Table, names: tuple[v.Scalar, ...]) -> v.Table:
+    kept = [place for place, name in enumerate(table.names) if name in names]
+    return v.Table(table.index, tuple(table.names[at] for at in kept), tuple(table.columns[at] for at in kept))
+
+
 def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 

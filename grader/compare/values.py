@@ -12,6 +12,7 @@ from grader.evidence.models import Model
 from grader.evidence.plots import Plot
 
 _DIFFERS = problem("values.differs")
+_TWO_DIGITS_OF_AN_AXIS = Tolerance(rtol=0.01)
 _MAX_UNPAIRED = 200
 
 
@@ -24,6 +25,7 @@ class Standard:
     same_type: bool = False
     aspects: frozenset[str] = frozenset()  # Of a plot, beyond what it draws.
     overlaid: bool = False  # A plot may hold other questions' plots too.
+    helper_columns: bool = False  # A table may have more columns than the solution's.
 
 
 def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem | None:
@@ -44,6 +46,8 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
             if isinstance(actual, v.Series) and actual.name and not tables.is_row_numbers(actual.index):
                 actual = v.Table(actual.index, (v.Text(actual.name),), (actual.values,))
             if isinstance(actual, v.Table):
+                if standard.helper_columns and set(actual.names) > set(expected.names):
+                    actual = tables.with_only(actual, expected.names)
                 return tables.compare_tables(actual, expected, standard.tolerance, standard.ordered)
         case v.Mapping():
             return _compare_mappings(actual, expected, standard)
@@ -56,9 +60,8 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
         case Plot() if isinstance(actual, Plot):
             from grader.compare.plots import compare_plots
 
-            return compare_plots(
-                actual, expected, standard.tolerance, aspects=standard.aspects, overlaid=standard.overlaid
-            )
+            tolerance = _TWO_DIGITS_OF_AN_AXIS if standard.tolerance.rounded else standard.tolerance
+            return compare_plots(actual, expected, tolerance, aspects=standard.aspects, overlaid=standard.overlaid)
     return _wrong_kind(actual, expected)
 
 
@@ -69,6 +72,8 @@ def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
         return problem("values.stray_comma")
     if isinstance(actual, v.Opaque) and actual.shape is not None and describe(actual) == describe(expected):
         return problem("values.too_large")
+    if describe(actual) == describe(expected):
+        return _DIFFERS
     return problem("values.kind", actual=describe(actual), expected=describe(expected))
 
 

@@ -13,6 +13,7 @@ from grader.compare.problem import Problem, problem
 from grader.diagnose.variations import rewritten
 from grader.exercise.analysis import code_lines
 
+KINDS = ("column", "group", "name", "number", "function", "setting")
 # Run after the solution, it lists the sets of words that can be mistaken for one another, each after its kind.
 VOCABULARY = """
 def _vocabulary(variables):

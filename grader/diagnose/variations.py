@@ -27,7 +27,7 @@ _LOOKALIKES = {
     "corr": ("cov",), "log": ("log10",), "log10": ("log",), "nunique": ("count",), "sse": ("mse",), "rmse": ("mse",),
     "mse": ("sse", "rmse"), "b0": ("b1",), "b1": ("b0",), "shuffle": ("resample",), "resample": ("shuffle",),
     "rsquared": ("rsquared_adj",), "rsquared_adj": ("rsquared",), "r_squared": ("adj_r_squared",),
-    "adj_r_squared": ("r_squared",),
+    "adj_r_squared": ("r_squared",), "pvalue": ("statistic",), "statistic": ("pvalue",),
 }  # fmt: skip
 _STEPS = {
     "sqrt": "mistakes.no_root",

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import re
 from collections.abc import Iterable
 
 
@@ -101,3 +102,9 @@ def given_opening(solution: str, starter: str) -> str:
             break
         end = statement.end_lineno or end
     return "".join(f"{line}\n" for line in lines[:end])
+
+
+def only_sets_columns(source: str, table: str | None) -> bool:
+    """Whether the code assigns to columns of `table`, and neither picks its columns nor takes any away."""
+    is_set = table and re.search(rf"^{table}\[[^\[\]\n]+\] *=[^=]", source, re.MULTILINE)
+    return bool(is_set) and not re.search(r"\b(?:drop|del|pop|filter)\b|\[\[|\.i?loc\[:", source)

@@ -49,7 +49,7 @@ class Follower:
                 return attempt.counterpart(subject, held.candidate, held.mode._replace(twin=mode.twin), None)
 
             self._earlier.append(_Earlier(subject.name, held.target.found.seen.step, value, attempt, held, bool(right)))
-        elif subject.kind == "result" and right is None:
+        elif subject.kind in ("result", "answer") and right is None:
             known = {each.name for each in self._earlier}
             self._earlier += [each for each in _functions(attempt, held.target) if each.name not in known]
 
@@ -120,6 +120,8 @@ def _functions(attempt: Attempt, target: Target) -> Iterator[_Earlier]:
     """Those that the question's solution defines. The student's code runs again, to record the calls that it makes."""
     defined = target.solution.runs[PLAIN].assigned(target.solution.place)
     steps = {each.seen.name: each.seen.step for each in defined if isinstance(each.value, v.Function)}
+    if not steps:
+        return
     plan = msgspec.structs.replace(attempt.runs.plan, answers=False, probes=(), tabulated=tuple(steps))
     runs = Runs(attempt.runs.bench, attempt.runs.cells, plan)
     for name, step in steps.items():

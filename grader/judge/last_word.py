@@ -4,6 +4,7 @@ import re
 
 from grader.compare.problem import Problem, problem
 from grader.diagnose import arithmetic
+from grader.diagnose.mix_ups import KINDS
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
 from grader.judge.attempt import Attempt
@@ -15,6 +16,7 @@ from grader.judge.trace import Candidate
 
 # Wrong as the answer, but no second guess when shown after it, as r² is after r, or n after a count.
 _FAIR_TO_SHOW = {f"mistakes.{key}" for key in ("squared", "rooted", "unit", "shares", "every_row", "unfiltered")}
+_CLAIMS = ("answer", "final")
 _WORD = re.compile(r"\w+")
 
 
@@ -38,10 +40,15 @@ def last_word(attempt: Attempt, right: Held, mistakes: Mistakes) -> Outcome | No
     if any(target.is_same(each.value, other) for each in readings for other in harmless):
         return None
     held = Held(target, shown[-1], mode)
-    named = mistakes.name(attempt, held, mix_ups=False)  # Looking at another column or group is no second guess.
-    if named is None or (named.problem and named.problem.key in _FAIR_TO_SHOW):
+    caption = _caption(attempt, held)
+    is_claimed = not caption.isdisjoint(_CLAIMS)
+    # A look at another column or group is no second guess. Nor is another summary, once the answer has been shown.
+    named = mistakes.name(attempt, held, KINDS if is_claimed else () if answers else ("function", "setting"))
+    if named is None:
         return None
-    if answers and _is_captioned_as_something_else(attempt, held, answers[-1], named.problem):
+    if not is_claimed and named.problem and named.problem.key in _FAIR_TO_SHOW:
+        return None
+    if not is_claimed and answers and _is_a_remark(attempt, held, answers[-1], named.problem, caption):
         return None
     outcome = Outcome("wrong-value", (problem("checks.last_word"),), target.rule.message, shown[-1].seen.site, held)
     return with_name(outcome, named)
@@ -65,14 +72,19 @@ def _restatements(target: Target, is_shown: bool) -> list[v.Value]:
     return found
 
 
-def _is_captioned_as_something_else(attempt: Attempt, last: Held, answer: Candidate, why: Problem | None) -> bool:
-    """As in "Median: 4.05" after a mean, or "Variance: 0.65" after the standard deviation worked out from it."""
+def _caption(attempt: Attempt, last: Held) -> set[str]:
+    """The words that are shown with it."""
+    shown = attempt.runs[last.mode].events("value", attempt.place)
+    texts = (each.value for each in shown if each.seen.step == last.candidate.seen.step)
+    return {word for text in texts if isinstance(text, v.Text) for word in _WORD.findall(text.value.lower())}
+
+
+def _is_a_remark(attempt: Attempt, last: Held, answer: Candidate, why: Problem | None, caption: set[str]) -> bool:
+    """As "Median: 4.05" is after a mean, or "Variance: 0.65" after the standard deviation worked out from it."""
     target, trace = last.target, attempt.runs[last.mode]
-    texts = (each for each in trace.events("value", attempt.place) if each.seen.step == last.candidate.seen.step)
-    caption = {
-        word for each in texts if isinstance(each.value, v.Text) for word in _WORD.findall(each.value.value.lower())
-    }
-    if why and why.key == "mistakes.lookalike" and why.facts["used"] in caption:
+    if why and why.key == "mistakes.lookalike" and why.facts["used"] in (*caption, "pvalue", "statistic"):
+        return True
+    if why and why.facts.get("absolute") and caption:  # As in "So they are 0.68 kg lighter".
         return True
     variables = trace.assigned(attempt.place)
     holders = [answer, *(each for each in variables if target.is_same(each.value, target.value))]

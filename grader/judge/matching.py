@@ -117,14 +117,15 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard, simulate
     held, site = Held(target, blamed, mode), blamed.seen.site
     by_chance = simulate and rule.test is None and target.is_random
     detail = target.judge(blamed.value, target.value, standard)
+    is_guess = is_typed_word(attempt, blamed) and type(blamed.value) is type(target.value)
     if detail is None:
         detail = problem("values.over_rounded")
     elif target.is_rounded and target.is_same(blamed.value, target.on(UNROUNDED)):
         detail = problem("values.not_rounded")
     elif target.is_rounded and attempt.rounds and _is_right_unrounded(attempt, held):
         detail = problem("values.other_rounding")
-    elif (
-        compare(blamed.value, target.value, _to_two_digits(standard)) is None
+    elif (  # A wrong guess is told what a right one is, or trying each would give the answer away.
+        (compare(blamed.value, target.value, _to_two_digits(standard)) is None or is_guess)
         and came_from_the_data(attempt, held) is False
     ):
         return replace(failed("typed-in", "checks.typed_in", site=site, subject=subject), wrong=held)
@@ -136,6 +137,10 @@ def _explain_miss(attempt: Attempt, target: Target, standard: Standard, simulate
         detail = differs_beyond_chance(blamed.value, target) or problem("values.distribution")
     problems = (problem("checks.wrong", subject=subject, plot=isinstance(target.value, Plot)), detail)
     return Outcome("wrong-value", problems if rule.append or not rule.message else (), rule.message, site, held)
+
+
+def is_typed_word(attempt: Attempt, candidate: Candidate) -> bool:
+    return isinstance(candidate.value, v.Text | v.Flag) and attempt.is_literal(candidate)
 
 
 def _is_right_unrounded(attempt: Attempt, held: Held) -> bool:

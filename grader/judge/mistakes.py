@@ -1,6 +1,6 @@
 """Names the mistake behind a wrong value: one that the author foresaw, or a variation of the solution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grader.compare.problem import Problem, problem
 from grader.compare.shapes import has_gaps
 from grader.diagnose import arithmetic, telltales
+from grader.diagnose.mix_ups import KINDS
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
@@ -15,7 +16,7 @@ from grader.evidence.requests import Substitution
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
 from grader.judge.bench import PLAIN, UNROUNDED, Mode, Runs
-from grader.judge.matching import match
+from grader.judge.matching import is_typed_word, match
 from grader.judge.outcome import Held, Outcome
 from grader.judge.reference import Reference
 from grader.judge.target import Target
@@ -65,7 +66,8 @@ class Mistakes:
             ]
         return self._foreseen[question.id]
 
-    def name(self, attempt: Attempt, held: Held, mix_ups: bool = True) -> Named | None:
+    def name(self, attempt: Attempt, held: Held, mix_ups: Collection[str] = KINDS) -> Named | None:
+        """`mix_ups` are the kinds of them to try."""
         target = held.target
         with self.variants(target.question).seat:
             named = self._first_that_fits(attempt, held, self._all_suspects(target))
@@ -73,7 +75,7 @@ class Mistakes:
                 return named
             suspects = [
                 _Suspect(Named(why), partial(solution.value, target.subject))
-                for why, solution in self.variants(target.question).suggested_by(attempt.code)
+                for why, solution in self.variants(target.question).suggested_by(attempt.code, mix_ups)
             ]
             if telltales.TAIL_AREA.search(target.solution.source):
                 suspects += self._arithmetic(target, arithmetic.OF_TAILS)
@@ -83,12 +85,13 @@ class Mistakes:
         target, value = held.target, held.candidate.value
         is_tail_area = telltales.TAIL_AREA.search(target.solution.source)  # That can be tiny with nothing cancelled.
         cancels = _cancels_out(value, target.value) and not attempt.is_literal(held.candidate) and not is_tail_area
-        is_missing = has_gaps(value) and not has_gaps(target.value)  # All manner of mistakes end in NaN.
+        # All manner of mistakes end in NaN, and a word that is typed was not worked out in any way.
+        is_mute = (has_gaps(value) and not has_gaps(target.value)) or is_typed_word(attempt, held.candidate)
         suspects = [
             each
             for each in suspects
             if each.named.problem is None
-            or (not is_missing and telltales.could_be_in(each.named.problem, attempt.runs.source))
+            or (not is_mute and telltales.could_be_in(each.named.problem, attempt.runs.source))
         ]
         # Where the solution rounds, so do its variations, and a student may have made the mistake and not rounded.
         for mode in (PLAIN, UNROUNDED) if target.is_rounded else (PLAIN,):

@@ -10,6 +10,7 @@ import msgspec
 from grader.checks import spec
 from grader.checks.spec import Check, Equal, Subject
 from grader.compare.shapes import describe, unrecorded
+from grader.diagnose import ties
 from grader.errors import ExerciseError
 from grader.evidence import values as v
 from grader.evidence.record import SETUP, Failure
@@ -97,6 +98,20 @@ class Reference:
             self._targets[key] = [Target(each, solution, question) for each in rules]
         return self._targets[key]
 
+    def tied_with(self, target: Target) -> list[Target]:
+        """The solution with its ties broken in other ways, which are as right. Empty where that changes nothing."""
+        if target.solution is not self.solution(target.question) or not ties.RANKS.search(target.solution.runs.source):
+            return []
+        if id(target) not in self._tied:
+            found = [] if target.is_random else self._reordered(target, (ties.AS_IT_IS, ties.REVERSED))
+            modes = (PLAIN, *map(Mode, self.bench.twins[:1]))
+            if not any(target.parts_from(each, mode) for each in found for mode in modes):
+                found = []
+            elif not self.bench.is_large:
+                found += self._reordered(target, ties.SHUFFLED)
+            self._tied[id(target)] = found
+        return self._tied[id(target)]
+
     def checks(self, question: Question) -> list[Check]:
         if question.id not in self._checks:
             has_answer = bool(self.solution(question).answers(assigned=False))
@@ -134,9 +149,17 @@ class Reference:
             ]
         return values
 
+    def _reordered(self, target: Target, orders: tuple[str, ...]) -> list[Target]:
+        question, plan = target.question, msgspec.structs.replace(self.bench.plan, snapshots="cell")
+        cells = (*self.needed_cells(question), self.cells[self.cell_of(question)])
+        programs = (tuple(Source(ties.with_rows_in(c.text, order), c.question) for c in cells) for order in orders)
+        solutions = (self.solution_in(Runs(self.bench, each, plan), question) for each in programs if each != cells)
+        return [other for each in solutions if (other := Target(target.rule, each, question)).found]
+
     def _run_solution(self) -> None:
         self._solutions: dict[tuple[str, str | None], Solution] = {}
         self._targets: dict[tuple[str, int], list[Target]] = {}
+        self._tied: dict[int, list[Target]] = {}
         self._checks: dict[str, list[Check]] = {}
         plan = msgspec.structs.replace(self.bench.plan, snapshots="statement", scale=True)
         self._runs = Runs(self.bench, self.cells, plan)

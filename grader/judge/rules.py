@@ -82,6 +82,9 @@ class Judge:
         if held is None and outcome.diagnosis == "wrong-value" and target.is_random:
             settled = follower.after_simulation(attempt, target) if follower else None
             outcome, held = settled or match(attempt, target)
+        if held is None and outcome.diagnosis == "wrong-value":
+            tied = (match(attempt, each, simulate=False) for each in attempt.reference.tied_with(target))
+            outcome, held = next((found for found in tied if found[1]), (outcome, None))
         if held is None and target.subject.kind == "shown" and self._shows_own_value(target):
             return PASSED
         if held is None and follower and outcome.diagnosis in ("wrong-value", "typed-in"):

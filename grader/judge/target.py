@@ -14,7 +14,7 @@ from grader.compare.values import Standard, compare
 from grader.evidence import values as v
 from grader.evidence.requests import TwinKind
 from grader.evidence.restore import restore
-from grader.exercise.analysis import asks_for_order
+from grader.exercise.analysis import asks_for_order, only_sets_columns
 from grader.exercise.spec import Question
 from grader.judge.bench import PLAIN, Mode
 from grader.judge.solution import Solution
@@ -40,6 +40,7 @@ class Target:
             is_labelled and asks_for_order(solution.source, name) if rule.ordered is None else rule.ordered,
             rule.same_type,
             rule.aspects,
+            helper_columns=isinstance(self.value, v.Table) and only_sets_columns(solution.source, name),
         )
         self._moves: dict[TwinKind, bool] = {}
         self._on: dict[Mode, v.Value | None] = {}
@@ -69,6 +70,9 @@ class Target:
         """By value, whatever test the author has given."""
         standard = self.allowing_noise(self.standard) if noise else self.standard
         return one is not None and other is not None and compare(one, other, standard) is None
+
+    def parts_from(self, other: "Target", mode: Mode) -> bool:
+        return self.on(mode) is not None and not self.is_same(other.on(mode), self.on(mode), noise=True)
 
     def moves_on(self, twin: TwinKind) -> bool:
         if twin not in self._moves:

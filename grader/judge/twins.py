@@ -35,6 +35,10 @@ def try_twins(attempt: Attempt, held: Held, standard: Standard) -> Twin:
         stayed = target.is_same(actual, held.candidate.value) and target.moves_on(kind)
         if not stayed and target.judge(actual, expected, standard) is None:
             return Twin.AGREES
+        if any(target.is_same(actual, each.on(Mode(kind))) for each in attempt.reference.tied_with(target)):
+            if stayed:  # So could the solution's value have, so this twin cannot tell.
+                continue
+            return Twin.AGREES
         if stayed and not target.is_same(expected, target.value, noise=True):
             return Twin.TYPED
         if target.judge(actual, expected, target.allowing_noise(standard)) is None:

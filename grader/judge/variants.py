@@ -1,6 +1,6 @@
 """The variations of one question's solution, as programs that run when their values are first needed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 
 from grader.compare.problem import Problem
@@ -37,8 +37,8 @@ class Variants:
         found = vary(self._sources, self._question.starter)[: self._most]
         return [(variation, self._solution(variation.source)) for variation in found]
 
-    def suggested_by(self, code: str) -> Iterator[tuple[Problem, Solution]]:
-        for mix_up in self._mix_ups.suggested_by(code)[: self._most_mix_ups]:
+    def suggested_by(self, code: str, kinds: Collection[str]) -> Iterator[tuple[Problem, Solution]]:
+        for mix_up in [each for each in self._mix_ups.suggested_by(code) if each.kind in kinds][: self._most_mix_ups]:
             yield from self._mixed_up(mix_up)
 
     @cached_property

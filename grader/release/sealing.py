@@ -16,7 +16,7 @@ from grader.evidence.plots import Plot
 from grader.exercise import analysis
 from grader.exercise.spec import Question
 from grader.judge.attempt import Attempt
-from grader.judge.bench import Mode
+from grader.judge.bench import PLAIN, Mode
 from grader.judge.reference import Reference
 from grader.judge.rules import Judge
 from grader.judge.target import Target
@@ -102,7 +102,9 @@ def _value(reference: Reference, target: Target, subject: Subject) -> Iterator[k
         yield from (key.Present(subject), key.Unchecked(reason))
         return
     twins = reference.bench.twins
-    generated = () if "authored" in twins else twins
+    tied = reference.tied_with(target)
+    untied = [kind for kind in twins if not any(target.parts_from(each, Mode(kind)) for each in tied)]
+    generated = () if "authored" in twins else untied
     on_twins = {kind: target.on(Mode(kind)) for kind in generated if target.moves_on(kind)}
     value = v.Function("") if isinstance(target.value, v.Function) else target.value
     secret = msgspec.msgpack.encode(key.Contents(value, target.standard, target.noise, on_twins))
@@ -110,7 +112,8 @@ def _value(reference: Reference, target: Target, subject: Subject) -> Iterator[k
         yield from (key.Present(subject), key.Unchecked("large"))
         return
     lock = make_lock(value, target.allowing_noise(target.standard).tolerance, secret)
-    yield key.Locked(subject, _blank(value), lock, target.is_rounded, _doubt(value))
+    doubt = "form" if any(target.parts_from(each, PLAIN) for each in tied) else _doubt(value)
+    yield key.Locked(subject, _blank(value), lock, target.is_rounded, doubt)
     if twins and (reference.exercise.twins.agree or ("authored" in twins and target.moves_on("authored"))):
         yield key.Unchecked("other_data")
 

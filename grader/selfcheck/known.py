@@ -74,6 +74,9 @@ class Known(Reference):
     def targets(self, question: Question, rule: spec.Equal) -> list[Target]:
         return [target for target in self._opened.values() if target.rule is rule]
 
+    def tied_with(self, target: Target) -> list[Target]:
+        return []
+
     def all_targets(self, question: Question) -> list[Target]:
         return [target for target in self._opened.values() if target.question is question]
 

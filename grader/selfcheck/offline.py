@@ -4,6 +4,7 @@ Part of what the grader knows is not released. So work is judged twice, with eve
 then against them, and it is called right or wrong only where the two agree.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -48,7 +49,7 @@ class _Unforeseen(Mistakes):
         super().__init__(known)
         self._known = known
 
-    def name(self, attempt: Attempt, held: Held, mix_ups: bool = True) -> Named | None:
+    def name(self, attempt: Attempt, held: Held, mix_ups: Collection[str] = ()) -> Named | None:
         return None if self._known.hopeful else Named(None)
 
 

@@ -21,6 +21,8 @@ QUESTIONS = {
     "pair": ("", "games.points.min(), games.points.max()"),
     "formula": ("", "'points ~ minutes + team'"),
     "draws": ("", "np.random.normal(size=200)"),
+    "tied": ("", "games.team.value_counts().idxmax()"),
+    "added": ("expect=more", "more = games.copy()\nmore['rate'] = more.points / more.minutes"),
 }
 CHECKS = {
     "double": ("def double(x):\n    return 2 * x", "ex().check_expr('double(21)').check_result().check_equal()"),
@@ -105,6 +107,11 @@ def test_answers_to_pre(check_pre, code, state, words):
         ("formula", "'points~team+minutes'", "unknown"),
         ("draws", "np.random.default_rng(3).normal(size=200)", "unknown"),
         ("draws", "np.random.nromal(size=200)", "wrong"),
+        ("tied", "games.team.mode()[0]", "right"),
+        ("tied", "games.team.mode()[1]", "unknown"),
+        ("tied", "'a'", "wrong"),
+        ("added", "more = games.assign(hours=games.minutes / 60, rate=games.points / games.minutes)", "right"),
+        ("added", "more = games.assign(hours=games.minutes / 60, rate=games.points)", "wrong"),
         ("double", "double = lambda n: n + n", "right"),
         ("double", "def double(x):\n    print(2 * x)", "wrong"),
         ("choice", "'b'", "right"),

@@ -94,17 +94,21 @@ def _axis(axis: Any, shared_label: str) -> Axis:
 
 def _categories(axis: Any) -> tuple[tuple[float, str], ...]:
     """Text that matplotlib placed on the axis, or ticks that were named by hand."""
-    if mapping := getattr(axis.units, "_mapping", None):
-        names = [(place, name) for name, place in mapping.items()]
-    elif type(axis.get_major_locator()).__name__ == "FixedLocator" and axis.get_scale() == "linear":
-        formatter, places = axis.get_major_formatter(), axis.get_major_locator().locs
-        if type(formatter).__name__ not in ("FixedFormatter", "FuncFormatter"):
-            return ()
-        names = list(zip(places, formatter.format_ticks(places), strict=True))
-        names = [(place, name) for place, name in names if name] or names  # pandas leaves blank ticks between them.
-    else:
-        return ()
+    placed = [(place, name) for name, place in getattr(axis.units, "_mapping", {}).items()]
+    by_hand = _named_ticks(axis)
+    # New names for placed text are only labels, but the same names in other places are what a reader goes by.
+    is_rearranged = sorted(str(name).lower() for _, name in by_hand) == sorted(str(name).lower() for _, name in placed)
+    names = by_hand if is_rearranged or not placed else placed
     return tuple((float(place), str(name)[:MAX_TEXT]) for place, name in names[:MAX_NAMES])
+
+
+def _named_ticks(axis: Any) -> list[tuple[float, str]]:
+    locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
+    is_named = type(formatter).__name__ in ("FixedFormatter", "FuncFormatter")
+    if type(locator).__name__ != "FixedLocator" or axis.get_scale() != "linear" or not is_named:
+        return []
+    names = list(zip(locator.locs, formatter.format_ticks(locator.locs), strict=True))
+    return [(place, name) for place, name in names if name] or names  # pandas leaves blank ticks between them.
 
 
 def _legend(figure: Any, axes: Sequence[Any]) -> tuple[str, ...]:
