@@ -8,6 +8,7 @@ between two classes. `check` and `pytest` are whole commands from a cold start, 
 """
 
 import argparse
+import compileall
 import contextlib
 import json
 import os
@@ -32,7 +33,7 @@ from grader.exercise import find_exercises, read_exercise
 from grader.launch import worker_environment
 from grader.release.folder import write_release
 from grader.release.notebook import student_files
-from grader.resources import COURSE
+from grader.resources import COURSE, PACKAGE
 from grader.sandbox import Sandbox
 from grader.sandbox.session import Session
 from grader.selfcheck.key import read_key
@@ -254,6 +255,7 @@ def main() -> None:
         "--only", nargs="+", choices=[*names, "first-verdict", "course"], default=[*names, "first-verdict", "course"]
     )
     only = parser.parse_args().only
+    compileall.compile_dir(PACKAGE, quiet=1)  # As pip does on installing it.
     columns = ("floor", "python", "grade", "http", "self-check", "check", "pytest")
     print(f"| ms | {' | '.join(columns)} | runs | a run, against the floor |", "|---" * 10 + "|", sep="\n")
     for name in only:

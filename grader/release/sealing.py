@@ -114,7 +114,7 @@ def _value(reference: Reference, target: Target, subject: Subject) -> Iterator[k
     lock = make_lock(value, target.allowing_noise(target.standard).tolerance, secret)
     doubt = "form" if any(target.parts_from(each, PLAIN) for each in tied) else _doubt(value)
     yield key.Locked(subject, _blank(value), lock, target.is_rounded, doubt)
-    if twins and (reference.exercise.twins.agree or ("authored" in twins and target.moves_on("authored"))):
+    if twins and (reference.exercise.twins.agree or (not on_twins and any(map(target.moves_on, twins)))):
         yield key.Unchecked("other_data")
 
 
