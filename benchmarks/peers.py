@@ -1,6 +1,6 @@
 """The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process a student, and on two cores.
 
-Usage: python benchmarks/peers.py [--size 600] [--rounds 5]
+Usage: python benchmarks/peers.py [--size 600] [--rounds 9]
 
 Submissions are distinct, and half are right. They assign PRE, since pythonwhat cannot grade a bare expression. We run
 with confinement, twins, diagnosis and every output file. Each side grades a class and a tenth of it, and its rate comes
@@ -15,7 +15,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
+from itertools import repeat
 from pathlib import Path
 
 from grader.data.builtin import BUILTIN
@@ -53,8 +55,7 @@ def write_class(folder: Path, size: int) -> dict[str, str]:
     return {f"s{number}": ENDINGS[number % len(ENDINGS)][1] for number in range(size)}
 
 
-def seconds(side: str, cores: int, size: int) -> float:
-    chosen = sorted(os.sched_getaffinity(0))[:cores]
+def seconds(side: str, cores: list[int], size: int) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         work, out = Path(scratch, "work"), Path(scratch, "out")
         deserved = write_class(work, size)
@@ -62,9 +63,7 @@ def seconds(side: str, cores: int, size: int) -> float:
         if side == "pythonwhat":
             command = [peer_python(), HERE / "pythonwhat_side.py", BUILTIN["penguins"], work]
         start = time.perf_counter()
-        run = subprocess.run(
-            command, capture_output=True, check=True, preexec_fn=lambda: os.sched_setaffinity(0, chosen)
-        )
+        run = subprocess.run(["taskset", "-c", ",".join(map(str, cores)), *command], capture_output=True, check=True)
         taken = time.perf_counter() - start
         if side == "pythonwhat":
             verdicts = json.loads(run.stdout)
@@ -76,21 +75,30 @@ def seconds(side: str, cores: int, size: int) -> float:
     return taken
 
 
-def milliseconds_each(side: str, cores: int, size: int) -> float:
-    return 1000 * (seconds(side, cores, size) - seconds(side, cores, size // 10)) / (size - size // 10)
+def milliseconds_each(side: str, copies: list[list[int]], size: int) -> float:
+    """`copies` run at the same time, each on its own cores."""
+    with ThreadPoolExecutor() as pool:
+        large, small = (statistics.mean(pool.map(seconds, repeat(side), copies, repeat(n))) for n in (size, size // 10))
+    return 1000 * (large - small) / (size - size // 10) / len(copies)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=600)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    sides = [("pythonwhat", 1, options.size // 4), ("grader", 1, options.size), ("grader", 2, options.size)]
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+    sides = [("pythonwhat", [[first]], options.size // 4)]
+    sides += [("grader", copies, options.size) for copies in ([[first]], [[first, second]], [[first], [second]])]
     rounds = [[milliseconds_each(*side) for side in sides] for _ in range(options.rounds)]
-    peer, one, two = map(statistics.median, zip(*rounds, strict=True))
+    peer, one, two, _ = map(statistics.median, zip(*rounds, strict=True))
     print(f"ms a submission: pythonwhat {peer:.2f}, grader {one:.2f} on one core and {two:.2f} on two")
-    for name, column in (("Our rate over pythonwhat's", 0), ("Two cores over one", 1)):
-        ratios = [times[column] / times[column + 1] for times in rounds]  # Within a round, as a machine's speed drifts.
+    for name, slow, quick in (
+        ("Our rate over pythonwhat's", 0, 1),
+        ("Two cores over one", 1, 2),
+        ("Two separate graders over one, which is what this machine allows", 1, 3),
+    ):
+        ratios = [times[slow] / times[quick] for times in rounds]  # Within a round, as a machine's speed drifts.
         print(f"{name}: median {statistics.median(ratios):.2f}x, from {min(ratios):.2f}x to {max(ratios):.2f}x")
 
 
