@@ -1,6 +1,6 @@
 """The rate of `grader grade` on the PRE exercise, beside pythonwhat's with a process a student, and on two cores.
 
-Usage: python benchmarks/peers.py [--size 600] [--rounds 9]
+Usage: python benchmarks/peers.py [--size 1000] [--rounds 9]
 
 Submissions are distinct, and half are right. They assign PRE, since pythonwhat cannot grade a bare expression. We run
 with confinement, twins, diagnosis and every output file. Each side grades a class and a tenth of it, and its rate comes
@@ -84,7 +84,7 @@ def milliseconds_each(side: str, copies: list[list[int]], size: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=600)
+    parser.add_argument("--size", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     first, second = sorted(os.sched_getaffinity(0))[:2]
