@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
 import msgspec
@@ -13,6 +13,7 @@ from grader.exercise.spec import Exercise
 from grader.files import digest_of
 from grader.resources import PACKAGE, TEMPLATES
 from grader.result import Result
+from grader.sandbox.cores import grading_threads
 from grader.submission.downloads import HandIn
 from grader.submission.errors import SubmissionError
 from grader.submission.markers import Marker, first_line
@@ -42,7 +43,7 @@ class Batch:
 
     def records(self, hand_ins: Iterable[HandIn], jobs: int) -> Generator[Record, None, None]:
         """A record for each hand-in, in their order. Only the files being graded are in memory."""
-        pool = ThreadPoolExecutor(jobs)
+        pool = grading_threads(jobs)
         waiting: deque[Future[Record]] = deque()
         try:
             for hand_in in hand_ins:

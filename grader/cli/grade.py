@@ -54,7 +54,7 @@ def grade(
             settings,
             paths,
             out,
-            jobs=jobs or usable_cores() * 3 // 2,  # The spare ones run while others wait for their turn in Python.
+            jobs=jobs or usable_cores(),
             regrade=regrade,
             allow_unconfined=no_sandbox,
             progress=_bar,

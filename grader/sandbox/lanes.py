@@ -18,6 +18,7 @@ from grader.errors import SandboxError
 from grader.evidence import wire
 from grader.evidence.requests import Branch, Ready
 from grader.launch import launch
+from grader.sandbox.cores import keep_to
 
 _PATIENCE = 300  # Seconds for a warm process to import, or to read its data.
 _SETTLE_AFTER = 24  # Children.
@@ -47,24 +48,24 @@ def await_ready(channel: socket.socket) -> Ready:
     return ready
 
 
-def branch(parent: socket.socket, request: Branch) -> socket.socket:
-    """The control socket of a new copy of a warm process. Closing it ends that process."""
+def branch(parent: socket.socket, request: Branch) -> tuple[socket.socket, int]:
+    """The control socket and the id of a new copy of a warm process. Closing the socket ends that process."""
     ours, theirs = socket.socketpair()
     try:
         with theirs:
             socket.send_fds(parent, [wire.NEXT], [theirs.fileno()])
         ours.sendall(wire.frame(request))
-        await_ready(ours)
+        return ours, await_ready(ours).pid
     except BaseException:
         ours.close()
         raise
-    return ours
 
 
 class Lane(ABC):
     """A private folder and a supply of processes, one at a time. `channel` reaches the current one."""
 
     channel: socket.socket
+    cores: set[int] | None = None
 
     def __init__(self, scratch: Path | None) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="grader-", dir=scratch))
@@ -80,6 +81,9 @@ class Lane(ABC):
 
     def is_alive(self) -> bool:
         return True
+
+    def move_to(self, cores: set[int]) -> None:
+        self.cores = cores
 
     @abstractmethod
     def renew(self) -> None:
@@ -99,7 +103,7 @@ class ForkedLane(Lane):
     def __init__(self, warm: socket.socket, request: Branch, scratch: Path, settling: threading.Semaphore) -> None:
         super().__init__(scratch)
         self._settling, self._is_settled, self._served = settling, False, 0
-        self._control = branch(warm, msgspec.structs.replace(request, folder=str(self.folder)))
+        self._control, self._process = branch(warm, msgspec.structs.replace(request, folder=str(self.folder)))
         self._fork(wire.NEXT)
 
     @property
@@ -110,6 +114,11 @@ class ForkedLane(Lane):
         hang_up = select.poll()
         hang_up.register(self._control, select.POLLHUP)
         return not hang_up.poll(0)
+
+    def move_to(self, cores: set[int]) -> None:
+        if cores != self.cores:
+            keep_to(self._process, cores)
+        super().move_to(cores)
 
     def renew(self) -> None:
         self._served += 1

@@ -73,7 +73,7 @@ class _Root:
                 parent = (self._branches[nearest] if nearest else self.control).dup()
             try:
                 with parent:
-                    control = lanes.branch(parent, Branch(tuple(sorted(imports))))
+                    control, _ = lanes.branch(parent, Branch(tuple(sorted(imports))))
             except ConnectionError:
                 with self._lock:
                     self._branches.pop(nearest or imports, parent).close()
@@ -179,16 +179,24 @@ class Sandbox:
         return Session(take, give_back, key[0].data_bytes)
 
     def _take(self, key: _Key) -> lanes.Lane:
+        """A lane runs on the cores of the thread that takes it."""
+        cores = os.sched_getaffinity(0)
+        if (lane := self._take_idle(key, cores)) is None:
+            root = self._root(_needs_arrow(key[0]))
+            lane = root.make_lane(*key, self._confinement(root))
+        lane.move_to(cores)
+        return lane
+
+    def _take_idle(self, key: _Key, cores: set[int]) -> lanes.Lane | None:
         with self._lock:
             idle = self._processes.idle
-            for index in reversed(range(len(idle))):
-                if idle[index][0] == key:
-                    lane = idle.pop(index)[1]
-                    if lane.is_alive():
-                        return lane
-                    lane.close()
-        root = self._root(_needs_arrow(key[0]))
-        return root.make_lane(*key, self._confinement(root))
+            fitting = [lane for each, lane in reversed(idle) if each == key]
+            for lane in sorted(fitting, key=lambda lane: lane.cores != cores):
+                idle.remove((key, lane))
+                if lane.is_alive():
+                    return lane
+                lane.close()
+        return None
 
     def _give_back(self, key: _Key, lane: lanes.Lane) -> None:
         with self._lock:
