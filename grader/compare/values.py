@@ -70,10 +70,8 @@ def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
         return problem("values.not_called", name=actual.name[:60])
     if describe(actual) == "tuple" != describe(expected) and len(items_of(actual) or ()) == 1:
         return problem("values.stray_comma")
-    if isinstance(actual, v.Opaque) and actual.shape is not None and describe(actual) == describe(expected):
-        return problem("values.too_large")
     if describe(actual) == describe(expected):
-        return _DIFFERS
+        return problem("values.too_large") if isinstance(actual, v.Opaque) and actual.shape is not None else _DIFFERS
     return problem("values.kind", actual=describe(actual), expected=describe(expected))
 
 

@@ -43,7 +43,8 @@ def last_word(attempt: Attempt, right: Held, mistakes: Mistakes) -> Outcome | No
     caption = _caption(attempt, held)
     is_claimed = not caption.isdisjoint(_CLAIMS)
     # A look at another column or group is no second guess. Nor is another summary, once the answer has been shown.
-    named = mistakes.name(attempt, held, KINDS if is_claimed else () if answers else ("function", "setting"))
+    second_guesses = () if answers else ("function", "setting")
+    named = mistakes.name(attempt, held, KINDS if is_claimed else second_guesses)
     if named is None:
         return None
     if not is_claimed and named.problem and named.problem.key in _FAIR_TO_SHOW:
