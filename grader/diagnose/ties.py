@@ -9,7 +9,8 @@ _METHODS = ("nlargest", "nsmallest", "idxmax", "idxmin", "sort_values", "value_c
 RANKS = re.compile("|".join(_METHODS))
 _SETTLING_OPTIONS = {"keep", "kind", "sort", "axis", "inplace"}  # They say how ties fall, or a copy would not do.
 AS_IT_IS, REVERSED = ":", "::-1"
-SHUFFLED = tuple(f"sorted(range(len(rows)), key=lambda row: hash(({seed}, row)))" for seed in range(10))
+_SHUFFLES = tuple(f"sorted(range(len(rows)), key=lambda row: hash(({seed}, row)))" for seed in range(200))
+SHUFFLED, SHUFFLED_MORE = _SHUFFLES[:10], _SHUFFLES[10:]
 
 
 def with_rows_in(source: str, order: str) -> str:

@@ -109,6 +109,8 @@ class Reference:
                 found = []
             elif not self.bench.is_large:
                 found += self._reordered(target, ties.SHUFFLED)
+                if len(distinct := _distinct(found)) > 2:  # Many rows tie, so these orders have missed some choices.
+                    found += _distinct(distinct + self._reordered(target, ties.SHUFFLED_MORE))[len(distinct) :]
             self._tied[id(target)] = found
         return self._tied[id(target)]
 
@@ -153,8 +155,11 @@ class Reference:
         question, plan = target.question, msgspec.structs.replace(self.bench.plan, snapshots="cell")
         cells = (*self.needed_cells(question), self.cells[self.cell_of(question)])
         programs = (tuple(Source(ties.with_rows_in(c.text, order), c.question) for c in cells) for order in orders)
-        solutions = (self.solution_in(Runs(self.bench, each, plan), question) for each in programs if each != cells)
-        return [other for each in solutions if (other := Target(target.rule, each, question)).found]
+        with Seat(self.bench, target.solution.runs.source) as seat:
+            shared = None if self.bench.is_large else seat  # Their garbage could fill the memory.
+            runs = (Runs(self.bench, each, plan, seat=shared) for each in programs if each != cells)
+            targets = (Target(target.rule, self.solution_in(each, question), question) for each in runs)
+            return [each for each in targets if each.found]
 
     def _run_solution(self) -> None:
         self._solutions: dict[tuple[str, str | None], Solution] = {}
@@ -222,6 +227,14 @@ def stopped(failure: Failure) -> str:
     """For an author."""
     hint = f". Did you mean {failure.likely!r}?" if failure.likely not in ("", failure.unknown) else ""
     return _STOPPED.get(failure.kind) or f"raises {failure.error}: {failure.message}{hint}"
+
+
+def _distinct(targets: list[Target]) -> list[Target]:
+    kept: list[Target] = []
+    for target in targets:
+        if not any(target.is_same(target.value, each.value) for each in kept):
+            kept.append(target)
+    return kept
 
 
 def _objects(question: Question) -> list[str]:
