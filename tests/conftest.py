@@ -1,11 +1,19 @@
+import inspect
 import os
+import warnings
 from pathlib import Path
 
+import anyio
 import pytest
 
 import grader
 from grader.resources import COURSE
 from grader.sandbox import Sandbox
+
+# pytest parses each of anyio's modules as it is imported, and anyio puts that off until a server's thread needs one.
+# In Python 3.11.7, `ast.parse` can raise SystemError when two threads are in it.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    inspect.getmembers(anyio)
 
 
 @pytest.fixture(scope="session")
