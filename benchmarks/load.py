@@ -27,8 +27,8 @@ from grader.exercise import read_exercise
 from grader.resources import COURSE
 from grader.sandbox.cores import usable_cores
 from grader.server.accounts import Accounts
-from grader.server.seals import Seal
 from grader.server.storage.database import Database
+from grader.server.token_signer import TokenSigner
 
 GRADER = [sys.executable, "-c", "from grader.cli import main; main()"]
 EXERCISE = COURSE / "pre.md"
@@ -58,7 +58,7 @@ def serving(state: Path) -> Iterator[int]:
 
 def enrol(state: Path, count: int) -> list[str]:
     with closing(Database(f"sqlite:///{state / 'grader.db'}")) as db:
-        accounts = Accounts(db, Seal((state / "signing-key").read_bytes()))
+        accounts = Accounts(db, TokenSigner((state / "signing-key").read_bytes()))
         return [accounts.issue(accounts.enrol("link", f"student-{number:03}")) for number in range(count)]
 
 

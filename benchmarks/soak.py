@@ -67,7 +67,7 @@ def main() -> None:
 
             for done in range(size // 10, size + 1, size // 10):
                 wrong += sum(pool.map(is_misjudged, range(done - size // 10, done)))
-                time.sleep(0.5)  # For the lanes to tidy up after the last ones.
+                time.sleep(0.5)  # For the fork servers to tidy up after the last ones.
                 print(
                     f"{done:>7,} graded, {wrong} misjudged, {tree_megabytes(os.getpid()):.0f} MB, "
                     f"{len(list(Path('/proc/self/fd').iterdir()))} descriptors, {processes(scratch)} processes, "

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.batch.adjustments import Adjustments, change_adjustments, read_adjustments
-from grader.batch.folder import ResultsFolder, Settings
+from grader.batch.folder import BatchSettings, ResultsFolder
 from grader.batch.policy import grade_of
-from grader.batch.publish import Outcome, Publisher
+from grader.batch.publish import BatchTotals, Publisher
 from grader.batch.records import Journal, Record
 from grader.batch.run import Batch, basis_of
 from grader.errors import GraderError
@@ -26,7 +26,7 @@ Progress = Callable[[Iterable[Record], int], Iterable[Record]]
 
 def grade_class(
     sandbox: Sandbox,
-    settings: Settings,
+    settings: BatchSettings,
     paths: Sequence[Path],
     out: Path,
     *,
@@ -34,7 +34,7 @@ def grade_class(
     regrade: bool = False,
     allow_unconfined: bool = False,
     progress: Progress = lambda records, _: records,
-) -> Outcome:
+) -> BatchTotals:
     """Nothing in `out` is touched until every input has been read and the solution has run."""
     folder = ResultsFolder(out)
     if any(path.resolve() == out.resolve() for path in paths):
@@ -110,7 +110,7 @@ class GradedClass:
         with self.folder.locked():
             change_adjustments(self.folder.adjustments, self.exercise, changes)
 
-    def publish(self) -> Outcome:
+    def publish(self) -> BatchTotals:
         publisher = Publisher(self.folder, self._settings, self.exercise, self._wording)
         questions = [(question.id, question.points) for question in self.exercise.questions]
         with self.folder.locked(), Journal(self.folder.results) as journal:

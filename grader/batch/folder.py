@@ -19,7 +19,7 @@ from grader.files import replace_file
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
-class Settings(msgspec.Struct, frozen=True):
+class BatchSettings(msgspec.Struct, frozen=True):
     """run.json: what the last `grader grade` was given, for the commands that adjust its results."""
 
     exercise: str
@@ -30,7 +30,7 @@ class Settings(msgspec.Struct, frozen=True):
     finished: bool = False
     version: Literal[1] = 1
 
-    def with_paths(self, change: Callable[[str], str]) -> "Settings":
+    def with_paths(self, change: Callable[[str], str]) -> "BatchSettings":
         roster, gradebook = (path and change(path) for path in (self.roster, self.gradebook))
         return msgspec.structs.replace(self, exercise=change(self.exercise), roster=roster, gradebook=gradebook)
 
@@ -54,16 +54,16 @@ class ResultsFolder:
     def filled_gradebook(self, gradebook: str) -> Path:
         return self.path / f"gradebook-filled{Path(gradebook).suffix}"
 
-    def settings(self) -> Settings | None:
+    def settings(self) -> BatchSettings | None:
         try:
-            settings = msgspec.json.decode((self.path / "run.json").read_bytes(), type=Settings)
+            settings = msgspec.json.decode((self.path / "run.json").read_bytes(), type=BatchSettings)
         except FileNotFoundError:
             return None
         except msgspec.DecodeError as error:
             raise GraderError(f"{self.path / 'run.json'} cannot be read: {error}") from None
         return settings.with_paths(lambda path: os.path.normpath(self.path.resolve() / path))
 
-    def save_settings(self, settings: Settings) -> None:
+    def save_settings(self, settings: BatchSettings) -> None:
         replace_file(self.path / "run.json", msgspec.json.encode(settings.with_paths(self._relative)))
 
     def _relative(self, path: str) -> str:

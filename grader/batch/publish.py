@@ -10,7 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from grader.batch.adjustments import read_adjustments
-from grader.batch.folder import ResultsFolder, Settings, page_names
+from grader.batch.folder import BatchSettings, ResultsFolder, page_names
 from grader.batch.policy import grade_of
 from grader.batch.records import Record, encode
 from grader.errors import GraderError
@@ -21,13 +21,13 @@ from grader.lms.roster import read_roster
 from grader.report.class_report import render_report
 from grader.report.feedback import render_feedback
 from grader.report.grades import Grade, GradeTable
-from grader.report.summary import Entry, Group, summarize
+from grader.report.summary import Group, ReportEntry, summarize
 from grader.report.wording import Wording
 from grader.result import QuestionResult
 
 
 @dataclass
-class Outcome:
+class BatchTotals:
     """What to tell the instructor at the end."""
 
     passed: int = 0
@@ -42,7 +42,7 @@ class Outcome:
 class Publisher:
     """Reads the instructor's files when it is made, so that a fault in one stops the run before any grading."""
 
-    def __init__(self, folder: ResultsFolder, settings: Settings, exercise: Exercise, wording: Wording) -> None:
+    def __init__(self, folder: ResultsFolder, settings: BatchSettings, exercise: Exercise, wording: Wording) -> None:
         self._folder, self._settings, self._exercise, self._wording = folder, settings, exercise, wording
         self.adjustments = read_adjustments(folder.adjustments, exercise)
         self._book = None
@@ -62,9 +62,9 @@ class Publisher:
         found = self._roster.match(names).found if self._roster else {}
         return {id: student.id for id, student in found.items()}
 
-    def publish(self, names: Mapping[str, str], records: Iterable[Record]) -> Outcome:
+    def publish(self, names: Mapping[str, str], records: Iterable[Record]) -> BatchTotals:
         """`names` has each student of `records`. Pages are written as the records come, while grading goes on."""
-        outcome = Outcome()
+        outcome = BatchTotals()
         table = GradeTable([question.id for question in self._counted.questions])
         scores: list[gradebook.Grade] = []
         pages = page_names(names)
@@ -72,7 +72,7 @@ class Publisher:
         for stale in {page.name for page in self._folder.feedback.glob("*.html")}.difference(pages.values()):
             (self._folder.feedback / stale).unlink()
 
-        def entries(results: BinaryIO) -> Iterator[Entry]:
+        def entries(results: BinaryIO) -> Iterator[ReportEntry]:
             for record, grade in self._grades(names, records):
                 results.write(encode(record) + b"\n")
                 table.add(grade)
@@ -145,7 +145,7 @@ class Publisher:
         ]
 
 
-def _count(outcome: Outcome, record: Record, grade: Grade) -> None:
+def _count(outcome: BatchTotals, record: Record, grade: Grade) -> None:
     if grade.state != "graded":
         outcome.states.setdefault(grade.state, []).append(grade.student)
     if record.state == "missing":
@@ -156,8 +156,8 @@ def _count(outcome: Outcome, record: Record, grade: Grade) -> None:
     outcome.failed += grade.result.status == "failed"
 
 
-def _entry(grade: Grade, page: str | None) -> Entry:
+def _entry(grade: Grade, page: str | None) -> ReportEntry:
     result = None if grade.state == "missing" and grade.score is None else grade.result
     states = [grade.state] * (grade.state != "graded") + ["late"] * bool(grade.days_late)
     link = page and f"feedback/{quote(page)}"
-    return Entry(grade.student, result, grade.name, link, ", ".join(states), grade.review)
+    return ReportEntry(grade.student, result, grade.name, link, ", ".join(states), grade.review)

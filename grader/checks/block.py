@@ -22,13 +22,13 @@ class BlockError(Exception):
 
 
 @dataclass
-class Block:
+class CheckBlock:
     checks: list[Check] = field(default_factory=list)
     success: str | None = None
 
 
-def read_block(source: str, place: Callable[[int], int | str], hidden: bool) -> Block:
-    block = Block()
+def read_block(source: str, place: Callable[[int], int | str], hidden: bool) -> CheckBlock:
+    block = CheckBlock()
 
     def collect(value: object) -> None:
         if isinstance(value, Success):

@@ -14,7 +14,8 @@ import typer
 from grader.cli.common import ExerciseFile, Jobs, NoSandbox, refuse_swapped, say
 
 if TYPE_CHECKING:
-    from grader.batch.publish import Outcome
+    from grader.batch.publish import BatchTotals
+
 
 T = TypeVar("T")
 _FAILURES_LISTED = 20
@@ -44,11 +45,11 @@ def grade(
 
     with _announcing_ctrl_c(), Sandbox(allow_unconfined=no_sandbox, started=context.obj) as sandbox:
         from grader.batch.course import grade_class
-        from grader.batch.folder import Settings
+        from grader.batch.folder import BatchSettings
         from grader.sandbox.cores import usable_cores
 
         sheets = (str(roster) if roster else None, str(gradebook) if gradebook else None)
-        settings = Settings(str(exercise), *sheets, column, out_of)
+        settings = BatchSettings(str(exercise), *sheets, column, out_of)
         outcome = grade_class(
             sandbox,
             settings,
@@ -63,7 +64,7 @@ def grade(
     raise typer.Exit(2 if outcome.without_verdict else 0)
 
 
-def tell(outcome: "Outcome", out: Path) -> None:
+def tell(outcome: "BatchTotals", out: Path) -> None:
     from grader.batch.course import some_of
 
     ungraded = outcome.without_verdict

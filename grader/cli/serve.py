@@ -32,9 +32,9 @@ def serve(
         from grader.server.launch import launch
     except ModuleNotFoundError as error:
         raise GraderError(f"Serving needs the server extra: pip install 'statgrader[server]' ({error})") from error
-    from grader.server.settings import Settings, default_state
+    from grader.server.settings import ServerSettings, default_state
 
-    settings = Settings(
+    settings = ServerSettings(
         folder=folder.resolve(),
         state=(state or default_state(folder)).resolve(),
         database_url=database,

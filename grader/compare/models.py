@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from grader.compare.clouds import is_part, same_pairs, same_values, slack_for
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.unordered_rows import is_part, same_pairs, same_values, slack_for
 from grader.evidence.floats import unpack
 from grader.evidence.models import LINEAR, Model
 

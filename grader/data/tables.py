@@ -27,13 +27,13 @@ _EXCEL_ERRORS = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
     frame: pd.DataFrame
     # Writes an altered frame in this file's format and layout, so that code which reads one also reads the other.
     file_bytes: Callable[[pd.DataFrame], bytes]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> TableFile:
     """Reads CSV, TSV, Excel or Parquet. A clean file gives what pandas itself gives."""
     if path.suffix.lower() in (".parquet", ".pq"):
         return _read_parquet(path)
@@ -44,17 +44,17 @@ def read_table(path: Path) -> Table:
     return table
 
 
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path) -> TableFile:
     import pyarrow
 
     try:
         frame = pd.read_parquet(io.BytesIO(read_file(path)), use_threads=False, pre_buffer=False)
     except (pyarrow.ArrowException, OSError) as error:
         raise GraderError(f"{path}: this is not a readable Parquet file. Save it again, or as CSV.") from error
-    return Table(frame, lambda altered: altered.to_parquet())
+    return TableFile(frame, lambda altered: altered.to_parquet())
 
 
-def _read_text(sheet: Sheet, grid: TextGrid) -> Table:
+def _read_text(sheet: Sheet, grid: TextGrid) -> TableFile:
     frame = _read_if_tidy(sheet, grid)
     if frame is not None:
         columns, footer = list(range(frame.shape[1])), ""
@@ -79,7 +79,7 @@ def _read_text(sheet: Sheet, grid: TextGrid) -> Table:
         )
         return grid.encode(top + body + footer)
 
-    return Table(frame, file_bytes)
+    return TableFile(frame, file_bytes)
 
 
 def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
@@ -107,7 +107,7 @@ def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
     return frame
 
 
-def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> Table:
+def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> TableFile:
     from pandas.io.parsers import TextParser  # type: ignore[attr-defined]  # What read_excel gives its cells to.
 
     rows = [
@@ -121,7 +121,7 @@ def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> Table:
         cells = _as_spelled(altered, spellings).astype(object).where(altered.notna(), None)
         return grid.replaced(sheet.body, sheet.columns, cells.to_numpy().tolist())
 
-    return Table(frame, file_bytes)
+    return TableFile(frame, file_bytes)
 
 
 def _as_spelled(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:

@@ -11,7 +11,7 @@ Confinement = Literal["landlock", "user", "none"]
 TwinKind = Literal["rows", "values", "labels", "authored"]
 
 
-class Variant(Struct, frozen=True, array_like=True):
+class DataVersion(Struct, frozen=True, array_like=True):
     """Which data a run gets: the author's or one student's own, as they are or as a twin."""
 
     personal: int | None = None
@@ -31,12 +31,12 @@ class Stage(Struct, frozen=True):
     datasets: tuple[DataFile, ...] = ()
     setup: tuple[str, ...] = ()
     twin_setup: tuple[str, ...] = ()
-    ready: tuple[Variant, ...] = (Variant(),)  # Made once, before forking.
+    ready: tuple[DataVersion, ...] = (DataVersion(),)  # Made once, before forking.
     writes_twins: bool = True  # As files, which is slow for a large table.
     memory: int = 1024
     secret_file: str | None = None  # The exercise: it and its folder must stay unreadable.
     version: str = ""  # Changes when a dataset's file does.
-    data_bytes: int = 0  # The room that all variants of the datasets may take in the folder.
+    data_bytes: int = 0  # The room that all versions of the datasets may take in the folder.
 
 
 class Probe(Struct, frozen=True, array_like=True):
@@ -80,9 +80,9 @@ class Source(Struct, frozen=True, array_like=True):
 class Run(Struct, frozen=True, array_like=True):
     cells: tuple[Source, ...]
     plan: Plan
-    variant: Variant = Variant()
+    version: DataVersion = DataVersion()
     unrounded: bool = False
-    nudge: int = 0  # When not 0, the seed with which inputs move by a few units in the last place.
+    perturbation: int = 0  # When not 0, the seed with which inputs move by a few units in the last place.
     seed: int = 0  # When not 0, the code draws other random numbers, except in `given_lines`.
     given_lines: tuple[str, ...] = ()
     substitutions: tuple[Substitution, ...] = ()

@@ -21,7 +21,7 @@ _OPTIONS = {
 
 
 @dataclass
-class Draft:
+class QuestionBlocks:
     prompt: str
     starter: str
     solution: Block
@@ -43,7 +43,7 @@ def check_block(path: Path, block: Block) -> None:
             raise ExerciseError(path, block.code.place(getattr(error, "lineno", None) or 1), cause) from None
 
 
-def build_question(path: Path, draft: Draft, number: int, known_names: set[str]) -> Question:
+def build_question(path: Path, draft: QuestionBlocks, number: int, known_names: set[str]) -> Question:
     block, options = draft.solution, draft.solution.options
     identifier = options.get("id", f"q{number}")
     if not re.fullmatch(r"\w[\w.-]{0,39}", identifier):
@@ -81,7 +81,7 @@ def build_question(path: Path, draft: Draft, number: int, known_names: set[str])
     )
 
 
-def _checks(path: Path, draft: Draft) -> tuple[tuple[Check, ...], str | None]:
+def _checks(path: Path, draft: QuestionBlocks) -> tuple[tuple[Check, ...], str | None]:
     written: list[Check] = []
     success = None
     for block in draft.following:

@@ -9,8 +9,8 @@ from pathlib import Path
 from grader.errors import ExerciseError, GraderError
 from grader.exercise import analysis
 from grader.exercise.blocks import Block, markdown_blocks, notebook_blocks
-from grader.exercise.questions import Draft, build_question, check_block
-from grader.exercise.settings import Settings, TwinSettings, find_datasets, place_of, read_settings
+from grader.exercise.questions import QuestionBlocks, build_question, check_block
+from grader.exercise.settings import FrontMatter, TwinSettings, find_datasets, place_of, read_settings
 from grader.exercise.spec import Code, Exercise, Question, Twins
 
 _MAX_BYTES = 50 << 20
@@ -24,7 +24,7 @@ def read_exercise(path: Path | str) -> Exercise:
     path = Path(path)
     front = Code("")
     code: dict[str, list[Code]] = {"setup": [], "twin": []}
-    drafts: list[Draft] = []
+    drafts: list[QuestionBlocks] = []
     prose: list[str] = []
     starters: list[Code] = []
     for block in _blocks(path):
@@ -39,7 +39,9 @@ def read_exercise(path: Path | str) -> Exercise:
             elif block.role == "starter":
                 starters.append(block.code)
             elif block.role == "solution":
-                drafts.append(Draft("\n\n".join(prose), "\n".join(starter.source for starter in starters), block))
+                drafts.append(
+                    QuestionBlocks("\n\n".join(prose), "\n".join(starter.source for starter in starters), block)
+                )
                 prose, starters = [], []
             elif drafts and not starters:
                 drafts[-1].following.append(block)
@@ -93,7 +95,7 @@ def _order(path: Path) -> float:
         first = next(_blocks(path), None)
         if first and first.role == "settings":
             return read_settings(path, first.code).order
-    return Settings().order
+    return FrontMatter().order
 
 
 def _blocks(path: Path) -> Iterator[Block]:
@@ -108,7 +110,7 @@ def _blocks(path: Path) -> Iterator[Block]:
     return (notebook_blocks if path.suffix.lower() == ".ipynb" else markdown_blocks)(path, text)
 
 
-def _questions(path: Path, drafts: list[Draft], setup: list[Code], known: set[str]) -> tuple[Question, ...]:
+def _questions(path: Path, drafts: list[QuestionBlocks], setup: list[Code], known: set[str]) -> tuple[Question, ...]:
     for code in setup:
         known |= analysis.names_bound(ast.parse(code.source))
     questions: dict[str, Question] = {}
@@ -120,7 +122,7 @@ def _questions(path: Path, drafts: list[Draft], setup: list[Code], known: set[st
     return tuple(questions.values())
 
 
-def _twins(path: Path, front: Code, settings: Settings, code: list[Code]) -> Twins:
+def _twins(path: Path, front: Code, settings: FrontMatter, code: list[Code]) -> Twins:
     own = settings.twins if isinstance(settings.twins, TwinSettings) else TwinSettings()
     if strangers := own.datasets.keys() - (settings.datasets or {}).keys():
         raise ExerciseError(path, place_of(front, "twins"), f"the twin {min(strangers)!r} is not one of the datasets")

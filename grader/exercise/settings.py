@@ -22,7 +22,7 @@ class TwinSettings(msgspec.Struct, forbid_unknown_fields=True):
     agree: bool = False
 
 
-class Settings(msgspec.Struct):
+class FrontMatter(msgspec.Struct):
     title: str | int | float | None = None
     datasets: dict[str, str] | None = None
     timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 10
@@ -32,7 +32,7 @@ class Settings(msgspec.Struct):
     order: float = float("inf")
 
 
-def read_settings(path: Path, code: Code) -> Settings:
+def read_settings(path: Path, code: Code) -> FrontMatter:
     if len(code.source) > _MAX_CHARACTERS:
         raise ExerciseError(path, code.place(), f"the front matter is longer than {_MAX_CHARACTERS:,} characters")
     try:
@@ -45,13 +45,13 @@ def read_settings(path: Path, code: Code) -> Settings:
     if not isinstance(written, dict):
         raise ExerciseError(path, code.place(), "the front matter must be lines of `key: value`")
     for key in map(str, written):
-        if key not in Settings.__struct_fields__:
-            cause = f"{key!r} is not a setting. {suggest(key, Settings.__struct_fields__)}"
+        if key not in FrontMatter.__struct_fields__:
+            cause = f"{key!r} is not a setting. {suggest(key, FrontMatter.__struct_fields__)}"
             if "datasets" in written and not written["datasets"]:
                 cause = f"{key!r} is not a setting. If it is a dataset, indent its line under `datasets:`"
             raise ExerciseError(path, place_of(code, key), cause)
     try:
-        return msgspec.convert(written, Settings)
+        return msgspec.convert(written, FrontMatter)
     except msgspec.ValidationError as error:
         cause, _, where = str(error).partition(" - at ")
         key = "".join(re.findall(r"\$\.(\w+)", where)[:1])

@@ -13,7 +13,7 @@ import msgspec
 from grader.checks import spec
 from grader.evidence.limits import MAX_FOLDER_BYTES
 from grader.evidence.record import SETUP, Evidence, Failure
-from grader.evidence.requests import DataFile, Plan, Probe, Run, Source, Stage, Substitution, TwinKind, Variant
+from grader.evidence.requests import DataFile, DataVersion, Plan, Probe, Run, Source, Stage, Substitution, TwinKind
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise
 from grader.judge.trace import Trace
@@ -153,7 +153,7 @@ class Runs:
         run = Run(
             tuple(map(bench.with_own_paths, self.cells)),
             self.plan if mode.probed else msgspec.structs.replace(self.plan, probes=()),
-            Variant(bench.personal, mode.twin),
+            DataVersion(bench.personal, mode.twin),
             mode.unrounded,
             mode.nudge,
             mode.seed,
@@ -224,7 +224,7 @@ def _stage(exercise: Exercise, twins: tuple[TwinKind, ...]) -> Stage:
         ),
         setup=tuple(code.source for code in exercise.setup),
         twin_setup=tuple(code.source for code in exercise.twins.code),
-        ready=(Variant(), *(Variant(twin=kind) for kind in twins[:1])),
+        ready=(DataVersion(), *(DataVersion(twin=kind) for kind in twins[:1])),
         writes_twins=size < _LARGE_DATA or any(_READS_FILES.search(code.source) for code in exercise.setup),
         memory=exercise.memory,
         secret_file=str(exercise.path.resolve()),

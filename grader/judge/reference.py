@@ -22,7 +22,7 @@ from grader.judge.bench import PLAIN, Bench, Mode, Runs, Seat
 from grader.judge.solution import Solution
 from grader.judge.target import DRAWS, Target
 from grader.judge.trace import Place
-from grader.sandbox.lanes import DatasetFault
+from grader.sandbox.fork_servers import DatasetFault
 
 _MOST_CELLS = 1 << 26
 _STOPPED = {

@@ -11,8 +11,8 @@ from typing import Any
 from grader.exercise.spec import Exercise
 from grader.judge import Grader
 from grader.release.data import Reading, find_reading, quoted
+from grader.release.key import make_key
 from grader.release.prose import for_students
-from grader.release.sealing import make_key
 from grader.resources import PACKAGE
 from grader.selfcheck.key import key_bytes
 from grader.submission.markers import released_cell

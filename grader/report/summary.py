@@ -19,7 +19,7 @@ _BANDS = 10
 _LONGEST_BLOCK = 3000  # Characters. Longer code may have been cut short.
 
 
-class Entry(NamedTuple):
+class ReportEntry(NamedTuple):
     student: str
     result: Result | None  # None when nothing was handed in.
     name: str = ""
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     review: tuple[str, ...] = ()  # Reasons to look, besides those in the result.
 
 
-class Student(msgspec.Struct, frozen=True):
+class StudentRow(msgspec.Struct, frozen=True):
     id: str
     name: str
     link: str | None
@@ -45,7 +45,7 @@ class Group(msgspec.Struct):
     diagnosis: str | None
     code: str
     message: str  # What the author of `code` was told.
-    students: list[Student]
+    students: list[StudentRow]
 
     @property
     def mistake_block(self) -> str | None:
@@ -58,7 +58,7 @@ class Group(msgspec.Struct):
 
 
 class Response(msgspec.Struct, frozen=True):
-    student: Student
+    student: StudentRow
     text: str
     score: float | None
 
@@ -84,13 +84,13 @@ class QuestionSummary(msgspec.Struct):
 
 class Flag(msgspec.Struct, frozen=True):
     reason: str
-    students: list[Student]
+    students: list[StudentRow]
 
 
 class ClassSummary(msgspec.Struct, frozen=True):
     title: str
     max_score: float
-    students: list[Student]
+    students: list[StudentRow]
     scored: int
     mean: float | None
     median: float | None
@@ -98,7 +98,7 @@ class ClassSummary(msgspec.Struct, frozen=True):
     questions: list[QuestionSummary]
     lessons: list[Group]  # The mistakes that most students share.
     flags: list[Flag]
-    missing: list[Student]
+    missing: list[StudentRow]
 
     @property
     def flagged(self) -> int:
@@ -110,18 +110,18 @@ class ClassSummary(msgspec.Struct, frozen=True):
         return min(missed, key=lambda question: question.passed / question.scored, default=None)
 
 
-def summarize(exercise: Exercise, entries: Iterable[Entry]) -> ClassSummary:
+def summarize(exercise: Exercise, entries: Iterable[ReportEntry]) -> ClassSummary:
     """Reads `entries` once, and keeps of each result only what the report shows."""
     tallies = {
         question.id: _Tally(question, place, exercise.path.parent) for place, question in enumerate(exercise.questions)
     }
     students, missing = [], []
-    flags: dict[str, list[Student]] = {}
+    flags: dict[str, list[StudentRow]] = {}
     bands: Counter[int] = Counter()
     for entry in entries:
         result = entry.result
         state = entry.state or ("missing" if result is None else "ungraded" if result.score is None else "")
-        student = Student(entry.student, entry.name, entry.link, result.score if result else None, state)
+        student = StudentRow(entry.student, entry.name, entry.link, result.score if result else None, state)
         students.append(student)
         if result is None:
             missing.append(student)
@@ -183,7 +183,7 @@ class _Tally:
         self._groups: list[Group] = []
         self._by_key: dict[str, Group] = {}
 
-    def add(self, student: Student, result: QuestionResult) -> None:
+    def add(self, student: StudentRow, result: QuestionResult) -> None:
         summary = self._summary
         if summary.manual and (result.response or result.diagnosis == "manual"):
             summary.responses.append(Response(student, result.response or "", result.score))

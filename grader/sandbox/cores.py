@@ -11,7 +11,7 @@ def usable_cores() -> int:
 
 
 def grading_threads(jobs: int) -> ThreadPoolExecutor:
-    """With one for every core, each keeps to its own, and so does its lane, whose pages stay in that cache."""
+    """With one for every core, each keeps to its own, and so does its fork server, whose pages stay in that cache."""
     if sys.platform != "linux" or jobs != usable_cores():
         return ThreadPoolExecutor(jobs)
     free = os.sched_getaffinity(0)

@@ -15,13 +15,13 @@ from typing import Self
 from grader.errors import SandboxError
 from grader.evidence.requests import Branch, Confinement, Stage
 from grader.launch import Started, start_root
-from grader.sandbox import lanes
+from grader.sandbox import fork_servers
+from grader.sandbox.confinement_test import ONLY_THE_EXERCISE, find_gaps
 from grader.sandbox.cores import usable_cores
-from grader.sandbox.probe import ONLY_THE_EXERCISE, find_gaps
 from grader.sandbox.session import Session
 
-_MAX_IDLE_LANES = max(24, 3 * usable_cores())
-_MAX_SETTLED_LANES = 2 * usable_cores()  # Each takes 40 MB or more.
+_MAX_IDLE_FORK_SERVERS = max(24, 3 * usable_cores())
+_MAX_SETTLED_FORK_SERVERS = 2 * usable_cores()  # Each takes 40 MB or more.
 _MAX_BRANCHES = 5
 _Key = tuple[Stage, frozenset[str]]
 
@@ -34,21 +34,23 @@ class _Root:
         self._branches: dict[frozenset[str], socket.socket] = {}  # The least recently used first.
         self._lock = threading.Lock()
         self._importing = threading.Lock()
-        self._settling = threading.Semaphore(_MAX_SETTLED_LANES)
+        self._settling = threading.Semaphore(_MAX_SETTLED_FORK_SERVERS)
         self._confinements: tuple[Confinement, ...] | None = None
 
     def confinements(self) -> tuple[Confinement, ...]:
         with self._lock:
             if self._confinements is None:
-                self._confinements = lanes.await_ready(self.control).confinements
+                self._confinements = fork_servers.await_ready(self.control).confinements
             return self._confinements
 
-    def make_lane(self, stage: Stage, imports: frozenset[str], confinement: Confinement) -> lanes.Lane:
+    def make_fork_server(
+        self, stage: Stage, imports: frozenset[str], confinement: Confinement
+    ) -> fork_servers.ForkServer:
         self.confinements()
         with self._warm(imports) as warm:
             try:
                 request = Branch(stage=stage, confinement=confinement)
-                return lanes.ForkedLane(warm, request, self.scratch, self._settling)
+                return fork_servers.WarmForkServer(warm, request, self.scratch, self._settling)
             except ConnectionError:
                 with self._lock:
                     self._branches.pop(imports, warm).close()
@@ -73,7 +75,7 @@ class _Root:
                 parent = (self._branches[nearest] if nearest else self.control).dup()
             try:
                 with parent:
-                    control, _ = lanes.branch(parent, Branch(tuple(sorted(imports))))
+                    control, _ = fork_servers.branch(parent, Branch(tuple(sorted(imports))))
             except ConnectionError:
                 with self._lock:
                     self._branches.pop(nearest or imports, parent).close()
@@ -91,8 +93,8 @@ class _Processes:
 
     owner: int = field(default_factory=os.getpid)
     roots: dict[bool, _Root] = field(default_factory=dict)
-    dead: list[_Root] = field(default_factory=list)  # Killed from outside. Their lanes may still be at work.
-    idle: list[tuple[_Key, lanes.Lane]] = field(default_factory=list)  # The least recently used first.
+    dead: list[_Root] = field(default_factory=list)  # Killed from outside. Their fork servers may still be at work.
+    idle: list[tuple[_Key, fork_servers.ForkServer]] = field(default_factory=list)  # The least recently used first.
 
     def end(self) -> None:
         if os.getpid() != self.owner:
@@ -120,7 +122,7 @@ class Sandbox:
             raise SandboxError(f"GRADER_CONFINEMENT must be landlock, user or none, not {self._forced!r}")
         self._processes = _Processes()
         self._lock = threading.Lock()
-        self._gaps: dict[str | None, str] = {}  # What the probe found, by exercise file.
+        self._gaps: dict[str | None, str] = {}  # What the confinement test found, by exercise file.
         self._finalizer = weakref.finalize(self, self._processes.end)
         self._can_fork = sys.platform == "linux" and self._forced != "none"
         if started or self._can_fork:
@@ -140,7 +142,7 @@ class Sandbox:
         return self.confines(Stage())
 
     def confines(self, stage: Stage, imports: frozenset[str] = frozenset()) -> bool:
-        """Probes each exercise once, since its own file must be out of reach."""
+        """Tests the confinement once for each exercise, since its own file must be out of reach."""
         if stage.secret_file not in self._gaps:
             try:
                 self._gaps[stage.secret_file] = self._probe(stage, imports)
@@ -175,34 +177,34 @@ class Sandbox:
 
     def _session(self, key: _Key, confined: bool) -> Session:
         take = functools.partial(self._take if confined else _spawn, key)
-        give_back = functools.partial(self._give_back, key) if confined else lambda lane: lane.close()
+        give_back = functools.partial(self._give_back, key) if confined else lambda server: server.close()
         return Session(take, give_back, key[0].data_bytes)
 
-    def _take(self, key: _Key) -> lanes.Lane:
-        """A lane runs on the cores of the thread that takes it."""
+    def _take(self, key: _Key) -> fork_servers.ForkServer:
+        """A fork server runs on the cores of the thread that takes it."""
         cores = os.sched_getaffinity(0)
-        if (lane := self._take_idle(key, cores)) is None:
+        if (server := self._take_idle(key, cores)) is None:
             root = self._root(_needs_arrow(key[0]))
-            lane = root.make_lane(*key, self._confinement(root))
-        lane.move_to(cores)
-        return lane
+            server = root.make_fork_server(*key, self._confinement(root))
+        server.move_to(cores)
+        return server
 
-    def _take_idle(self, key: _Key, cores: set[int]) -> lanes.Lane | None:
+    def _take_idle(self, key: _Key, cores: set[int]) -> fork_servers.ForkServer | None:
         with self._lock:
             idle = self._processes.idle
-            fitting = [lane for each, lane in reversed(idle) if each == key]
-            for lane in sorted(fitting, key=lambda lane: lane.cores != cores):
-                idle.remove((key, lane))
-                if lane.is_alive():
-                    return lane
-                lane.close()
+            fitting = [server for each, server in reversed(idle) if each == key]
+            for server in sorted(fitting, key=lambda server: server.cores != cores):
+                idle.remove((key, server))
+                if server.is_alive():
+                    return server
+                server.close()
         return None
 
-    def _give_back(self, key: _Key, lane: lanes.Lane) -> None:
+    def _give_back(self, key: _Key, server: fork_servers.ForkServer) -> None:
         with self._lock:
             idle = self._processes.idle
-            idle.append((key, lane))
-            if len(idle) > _MAX_IDLE_LANES or not self._finalizer.alive:
+            idle.append((key, server))
+            if len(idle) > _MAX_IDLE_FORK_SERVERS or not self._finalizer.alive:
                 idle.pop(0)[1].close()
 
     def _root(self, arrow: bool) -> _Root:
@@ -222,12 +224,12 @@ def _needs_arrow(stage: Stage) -> bool:
     return any(data.path.lower().endswith((".parquet", ".pq")) for data in stage.datasets)
 
 
-def _spawn(key: _Key) -> lanes.Lane:
+def _spawn(key: _Key) -> fork_servers.ForkServer:
     stage, imports = key
-    lane = lanes.SpawnedLane(Branch(tuple(sorted(imports)), stage), _needs_arrow(stage))
+    server = fork_servers.SpawnedForkServer(Branch(tuple(sorted(imports)), stage), _needs_arrow(stage))
     try:
-        lane.start()
+        server.start()
     except BaseException:
-        lane.close()
+        server.close()
         raise
-    return lane
+    return server

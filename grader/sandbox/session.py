@@ -15,7 +15,7 @@ from grader.evidence import wire
 from grader.evidence.limits import MAX_FOLDER_BYTES
 from grader.evidence.record import Evidence
 from grader.evidence.requests import Run, Step
-from grader.sandbox.lanes import Lane
+from grader.sandbox.fork_servers import ForkServer
 from grader.sandbox.watch import Breach, Watch
 
 _TICK = 0.025  # Seconds between looks at a run that is still going.
@@ -42,11 +42,13 @@ def decode_evidence(payload: bytes | memoryview) -> Evidence | None:
 
 
 class Session:
-    """Takes a lane at its first run and gives it back on closing. A child that dies is replaced by a fresh one."""
+    """Takes a fork server at the first run and gives it back on closing. A child that dies is replaced."""
 
-    def __init__(self, take: Callable[[], Lane], give_back: Callable[[Lane], None], data_bytes: int) -> None:
+    def __init__(
+        self, take: Callable[[], ForkServer], give_back: Callable[[ForkServer], None], data_bytes: int
+    ) -> None:
         self._take, self._give_back, self._data_bytes = take, give_back, data_bytes
-        self._lane: Lane | None = None
+        self._server: ForkServer | None = None
         self._runs = 0
 
     def run(self, run: Run, seconds: float) -> Evidence | Death:
@@ -55,39 +57,39 @@ class Session:
             if pause:
                 time.sleep(pause)
             try:
-                if self._lane is None:
-                    self._lane, self._runs = self._take(), 0
-                return self._supervise(self._lane, run, seconds)
+                if self._server is None:
+                    self._server, self._runs = self._take(), 0
+                return self._supervise(self._server, run, seconds)
             except BaseException as error:
-                if self._lane:
-                    self._lane.close()
-                    self._lane = None
+                if self._server:
+                    self._server.close()
+                    self._server = None
                 if not isinstance(error, OSError):
                     raise
                 fault = error
         raise SandboxError(f"the sandbox failed: {fault}") from fault
 
     def close(self, renewed: bool = False) -> None:
-        lane, self._lane = self._lane, None
-        if lane:
+        server, self._server = self._server, None
+        if server:
             try:
                 if not renewed:
-                    lane.renew()
+                    server.renew()
             except OSError:
-                lane.close()
+                server.close()
             else:
-                self._give_back(lane)
+                self._give_back(server)
 
-    def _supervise(self, lane: Lane, run: Run, seconds: float) -> Evidence | Death:
+    def _supervise(self, server: ForkServer, run: Run, seconds: float) -> Evidence | Death:
         self._runs += 1
         cells = len(run.cells) + len(run.plan.probes)
-        watch = Watch(lane, self._runs, seconds, cells, self._data_bytes)
-        lane.channel.settimeout(max(seconds, 60))
-        lane.channel.sendall(wire.frame(run))
+        watch = Watch(server, self._runs, seconds, cells, self._data_bytes)
+        server.channel.settimeout(max(seconds, 60))
+        server.channel.sendall(wire.frame(run))
         limit = min(_BASE_BYTES + _BYTES_PER_CELL * run.plan.max_cells, _MOST_BYTES)
-        outcome = _receive(lane, watch, limit)
+        outcome = _receive(server, watch, limit)
         if isinstance(outcome, memoryview) and (evidence := decode_evidence(outcome)):
-            _blame_a_full_disk(lane, evidence)
+            _blame_a_full_disk(server, evidence)
             return evidence
         step = watch.step()
         if step is None:
@@ -95,20 +97,20 @@ class Session:
         if outcome is not None:
             self.close()
             return Death("crash", step, "exit") if isinstance(outcome, memoryview) else Death(outcome, step)
-        status = lane.exit_status()
+        status = server.exit_status()
         if status == -getattr(signal, "SIGKILL", 9):  # Confined code can send no signal, even to itself.
             raise ConnectionError("a process was killed from outside")
         self.close(renewed=True)
         return Death("crash", step, "signal" if status < 0 else "exit")
 
 
-def _receive(lane: Lane, watch: Watch, limit: int) -> memoryview | Breach | Literal["memory"] | None:
+def _receive(server: ForkServer, watch: Watch, limit: int) -> memoryview | Breach | Literal["memory"] | None:
     """One frame, or the limit that was passed, or None when the child has gone."""
-    lane.channel.settimeout(_TICK)
+    server.channel.settimeout(_TICK)
     buffer, filled, size = memoryview(bytearray(1 << 14)), 0, None
     while size is None or filled < size:
         try:
-            count = lane.channel.recv_into(buffer[filled:])
+            count = server.channel.recv_into(buffer[filled:])
         except TimeoutError:
             count = -1
         except ConnectionError:
@@ -128,7 +130,7 @@ def _receive(lane: Lane, watch: Watch, limit: int) -> memoryview | Breach | Lite
     return buffer[wire.HEADER.size : size]
 
 
-def _blame_a_full_disk(lane: Lane, evidence: Evidence) -> None:
+def _blame_a_full_disk(server: ForkServer, evidence: Evidence) -> None:
     ran_out = any(failure.message.startswith(_NO_SPACE) for failure in evidence.failures)
-    if ran_out and shutil.disk_usage(lane.folder).free < MAX_FOLDER_BYTES:
-        raise SandboxError(f"the disk that holds {lane.folder.parent} is full")
+    if ran_out and shutil.disk_usage(server.folder).free < MAX_FOLDER_BYTES:
+        raise SandboxError(f"the disk that holds {server.folder.parent} is full")

@@ -11,7 +11,7 @@ from grader.evidence import wire
 from grader.evidence.limits import MAX_FILES, MAX_FOLDER_BYTES, MAX_THREADS
 from grader.evidence.record import SETUP
 from grader.evidence.requests import Step
-from grader.sandbox.lanes import Lane
+from grader.sandbox.fork_servers import ForkServer
 
 Breach = Literal["timeout", "disk", "threads"]
 _START_SECONDS, _START_BYTES_A_SECOND = 20, 5e6  # For a child to make its data, before any code runs.
@@ -22,8 +22,8 @@ _SPARE_CELLS = 10
 class Watch:
     """Time spent waiting for a core is not counted, so a busy machine cannot fail an honest answer."""
 
-    def __init__(self, lane: Lane, number: int, seconds: float, cells: int, data_bytes: int) -> None:
-        self._lane, self._number, self._seconds, self._data_bytes = lane, number, seconds, data_bytes
+    def __init__(self, server: ForkServer, number: int, seconds: float, cells: int, data_bytes: int) -> None:
+        self._server, self._number, self._seconds, self._data_bytes = server, number, seconds, data_bytes
         self._total = seconds * min(cells + 1, _SPARE_CELLS + cells // 4)
         self._began = self._looked = time.monotonic()
         self._cell: int | None = None
@@ -32,7 +32,7 @@ class Watch:
 
     def step(self) -> Step | None:
         """The statement that is running, or None before the run has begun."""
-        number, cell, statement = wire.PROGRESS.unpack_from(self._lane.progress)
+        number, cell, statement = wire.PROGRESS.unpack_from(self._server.progress)
         return (cell, statement) if number == self._number else None
 
     def is_due(self, interval: float) -> bool:
@@ -44,7 +44,7 @@ class Watch:
             if time.monotonic() - self._began > _START_SECONDS + self._data_bytes / _START_BYTES_A_SECOND:
                 raise SandboxError("a sandboxed process did not start")
             return None
-        process = Path("/proc", str(self._lane.pid))
+        process = Path("/proc", str(self._server.pid))
         threads, *clocks = _usage(process)
         if step and step[0] != self._cell:
             self._cell, self._cell_began = step[0], tuple(clocks)
@@ -55,7 +55,7 @@ class Watch:
             raise SandboxError("the machine is too busy to time this answer fairly")
         if threads > MAX_THREADS:
             return "threads"
-        is_full = self._cell != SETUP and _is_overfull(self._lane.folder, process, self._data_bytes)
+        is_full = self._cell != SETUP and _is_overfull(self._server.folder, process, self._data_bytes)
         return "disk" if is_full else None
 
 

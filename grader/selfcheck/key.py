@@ -14,7 +14,7 @@ from grader.compare.values import Standard
 from grader.errors import GraderError
 from grader.evidence import values as v
 from grader.evidence.requests import TwinKind
-from grader.selfcheck.locks import Lock
+from grader.selfcheck.answer_digests import Lock
 
 VERSION = 1
 Reason = Literal["plot", "simulation", "model", "method", "other_data", "large", "form"]

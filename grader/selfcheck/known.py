@@ -16,7 +16,7 @@ from grader.judge.reference import Reference
 from grader.judge.solution import Solution
 from grader.judge.target import Target
 from grader.selfcheck import key
-from grader.selfcheck.locks import open_lock
+from grader.selfcheck.answer_digests import open_lock
 
 _HOLDS = spec.AllOf(())
 _FAILS = spec.NoneOf((_HOLDS,))

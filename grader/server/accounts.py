@@ -12,9 +12,9 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from grader.server.refusal import Refusal
-from grader.server.seals import Seal
 from grader.server.storage.database import Database
 from grader.server.storage.tables import User
+from grader.server.token_signer import TokenSigner
 
 Scope = Literal["page", "notebook"]
 
@@ -27,7 +27,7 @@ LINK, HOOK, PREVIEW = "link", "api", "preview"  # The realms that are not an LMS
 
 
 @dataclass(frozen=True)
-class Student:
+class Account:
     id: int
     student_id: str
     name: str
@@ -35,11 +35,11 @@ class Student:
 
 
 class Accounts:
-    def __init__(self, db: Database, seal: Seal) -> None:
-        self._db, self._seal = db, seal
+    def __init__(self, db: Database, signer: TokenSigner) -> None:
+        self._db, self._signer = db, signer
         self._hashing = threading.Semaphore(2)  # Each hash takes 16 MB and a core.
 
-    def enrol(self, realm: str, student_id: str, name: str = "", email: str = "", section: str = "") -> Student:
+    def enrol(self, realm: str, student_id: str, name: str = "", email: str = "", section: str = "") -> Account:
         """The student whom `realm` vouches for, made on first sight. Details that are given replace older ones."""
         with self._db.write() as session:
             user = _find(session, realm, student_id) or User(realm=realm, student_id=student_id, name=student_id)
@@ -49,7 +49,7 @@ class Accounts:
             session.add(user)
         return _student(user)
 
-    def join(self, name: str, password: str) -> Student:
+    def join(self, name: str, password: str) -> Account:
         """A new student in a class without an LMS."""
         user = User(realm=LINK, student_id=login_name(name), name=tidy(name), password_hash=self._hash(password))
         with self._db.write() as session:
@@ -58,7 +58,7 @@ class Accounts:
             session.add(user)
         return _student(user)
 
-    def sign_in(self, name: str, password: str) -> Student:
+    def sign_in(self, name: str, password: str) -> Account:
         with self._db.read() as session:
             user = _find(session, LINK, login_name(name))
         if user is None or user.password_hash is None:
@@ -79,15 +79,15 @@ class Accounts:
             user.password_hash = password_hash
         return password
 
-    def issue(self, student: Student, scope: Scope = "page") -> str:
-        return self._seal.sign(scope, _LIFETIMES[scope], sub=str(student.id), gen=student.generation)
+    def issue(self, student: Account, scope: Scope = "page") -> str:
+        return self._signer.sign(scope, _LIFETIMES[scope], sub=str(student.id), gen=student.generation)
 
-    def identify(self, token: str, *scopes: Scope) -> Student | None:
-        if (claims := self._seal.read(token, *scopes)) is None:
+    def identify(self, token: str, *scopes: Scope) -> Account | None:
+        if (claims := self._signer.read(token, *scopes)) is None:
             return None
         with self._db.engine.connect() as connection:
             row = connection.execute(_BY_ID, {"id": int(claims["sub"])}).first()
-        return Student(*row) if row and row.generation == claims["gen"] else None
+        return Account(*row) if row and row.generation == claims["gen"] else None
 
     def _hash(self, password: str, salt: str | None = None) -> str:
         salt = salt or secrets.token_hex(16)
@@ -111,5 +111,5 @@ def _find(session: Session, realm: str, student_id: str) -> User | None:
     return session.scalar(_BY_NAME, {"realm": realm, "student_id": student_id})
 
 
-def _student(user: User) -> Student:
-    return Student(user.id, user.student_id, user.name, user.generation)
+def _student(user: User) -> Account:
+    return Account(user.id, user.student_id, user.name, user.generation)

@@ -23,20 +23,20 @@ from grader.server.instructor import actions, pages, session
 from grader.server.lti import routes as lti
 from grader.server.refusal import Refusal
 from grader.server.services import Services
-from grader.server.settings import Settings
+from grader.server.settings import ServerSettings
 from grader.server.web import NeedsSignIn, services_of
 
 log = logging.getLogger(__name__)
 
 
-def create_app(settings: Settings, sandbox: Sandbox) -> FastAPI:
+def create_app(settings: ServerSettings, sandbox: Sandbox) -> FastAPI:
     services = Services(settings, sandbox)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        services.desk.open()
+        services.dispatcher.open()
         yield
-        services.desk.close()
+        services.dispatcher.close()
         services.db.close()
 
     # FastAPI's own documentation pages load their scripts from a CDN.

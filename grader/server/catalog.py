@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _Stamps = dict[str, tuple[int, int, int] | None]
 
 
-class Entry:
+class CatalogEntry:
     """One state of one exercise's files. An edit makes a new entry."""
 
     def __init__(self, path: Path, sandbox: Sandbox) -> None:
@@ -72,19 +72,19 @@ class Catalog:
             raise GraderError(f"{folder} is not a folder. Name the folder that holds the exercises.")
         self.folder, self._sandbox = folder, sandbox
         self.shadowed: list[Path] = []  # Files that are not served because another has their id.
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, CatalogEntry] = {}
         self._seen: _Stamps | None = None
         self._lock = threading.Lock()
         self.refresh()
 
-    def get(self, exercise_id: str) -> Entry | None:
+    def get(self, exercise_id: str) -> CatalogEntry | None:
         """The exercise as its files stand now."""
         entry = self._entries.get(exercise_id)
         if entry is None or entry.exercise is None or entry.edited():
             self.refresh()
         return self._entries.get(exercise_id)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         """Every exercise in the course's order, as of the last refresh."""
         return list(self._entries.values())
 
@@ -102,12 +102,12 @@ class Catalog:
             self._entries = {path.stem: self._entry(path) for path in paths if chosen[path.stem] == path}
             self._seen = seen
 
-    def _entry(self, path: Path) -> Entry:
+    def _entry(self, path: Path) -> CatalogEntry:
         known = self._entries.get(path.stem)
         # An unreadable exercise may be mended by a change to any file, such as its missing data.
         if known and known.path == path and known.exercise and not known.edited():
             return known
-        return Entry(path, self._sandbox)
+        return CatalogEntry(path, self._sandbox)
 
 
 def _files(folder: Path) -> Iterator[str]:

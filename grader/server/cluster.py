@@ -22,7 +22,7 @@ from redis import Redis, RedisError
 from grader.errors import GraderError
 from grader.result import RunResult
 from grader.server.catalog import Catalog
-from grader.server.jobs import Job, LocalEngine, Outcome, faulted
+from grader.server.jobs import Job, JobResult, LocalEngine, faulted
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class _Order(msgspec.Struct):
 
 class _Report(msgspec.Struct):
     state: Literal["working", "done", "other-version"]
-    outcome: Outcome | None = None
+    outcome: JobResult | None = None
     shown: RunResult | None = None
 
 
@@ -80,7 +80,7 @@ class ClusterEngine:
         self._closing = threading.Event()
         self._reachable = True
 
-    def grade(self, job: Job) -> Outcome:
+    def grade(self, job: Job) -> JobResult:
         report = self._order("grade", job)
         if report is None:
             return faulted(job.exercise_id, "The exercise could not be read.")

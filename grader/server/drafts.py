@@ -5,7 +5,7 @@ import time
 import msgspec
 
 from grader.server.storage.database import Database
-from grader.server.storage.tables import Draft
+from grader.server.storage.tables import StoredDraft
 
 
 class Drafts:
@@ -15,10 +15,10 @@ class Drafts:
     def get(self, user_id: int, exercise_id: str) -> tuple[dict[str, str], float | None]:
         """The answers by question id, and when they were saved."""
         with self._db.read() as session:
-            draft = session.get(Draft, (user_id, exercise_id))
+            draft = session.get(StoredDraft, (user_id, exercise_id))
         return (msgspec.json.decode(draft.answers), draft.saved_at) if draft else ({}, None)
 
     def save(self, user_id: int, exercise_id: str, answers: dict[str, str]) -> None:
         stored = msgspec.json.encode(answers)
         with self._db.write() as session:
-            session.merge(Draft(user_id=user_id, exercise_id=exercise_id, answers=stored, saved_at=time.time()))
+            session.merge(StoredDraft(user_id=user_id, exercise_id=exercise_id, answers=stored, saved_at=time.time()))

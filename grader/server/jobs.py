@@ -19,7 +19,7 @@ class Job(msgspec.Struct, frozen=True):
     student: str | None
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class JobResult(msgspec.Struct, frozen=True):
     result: Result
     public: Result | None = None  # By the public checks alone, where there are hidden ones.
     version: str | None = None
@@ -30,7 +30,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 class Engine(Protocol):
-    def grade(self, job: Job) -> Outcome: ...
+    def grade(self, job: Job) -> JobResult: ...
 
     def run(self, job: Job) -> RunResult | None:
         """None when the exercise cannot be run."""
@@ -44,7 +44,7 @@ class LocalEngine:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def grade(self, job: Job) -> Outcome:
+    def grade(self, job: Job) -> JobResult:
         entry = self._catalog.get(job.exercise_id)
         if entry is None or entry.grader is None:
             return faulted(job.exercise_id, (entry and entry.fault) or "The exercise is no longer in the folder.")
@@ -52,7 +52,7 @@ class LocalEngine:
         public = None
         if entry.grader.exercise.has_hidden_checks:
             public = entry.grader.grade(job.work, student=job.student, hidden=False)
-        return Outcome(result, public, entry.version)
+        return JobResult(result, public, entry.version)
 
     def run(self, job: Job) -> RunResult | None:
         entry = self._catalog.get(job.exercise_id)
@@ -70,6 +70,6 @@ class LocalEngine:
         """The sandbox belongs to whoever made it."""
 
 
-def faulted(exercise_id: str, fault: str) -> Outcome:
+def faulted(exercise_id: str, fault: str) -> JobResult:
     """The outcome when there is no exercise to grade by."""
-    return Outcome(Result(exercise_id, "ungraded", None, 0, (), fault=fault))
+    return JobResult(Result(exercise_id, "ungraded", None, 0, (), fault=fault))

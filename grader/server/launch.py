@@ -11,11 +11,11 @@ from grader.errors import GraderError
 from grader.sandbox import Sandbox
 from grader.server.app import create_app
 from grader.server.services import Services
-from grader.server.settings import Settings
+from grader.server.settings import ServerSettings
 from grader.server.startup import check_confinement, start_logging
 
 
-def launch(settings: Settings, host: str, port: int, allow_unconfined: bool) -> None:
+def launch(settings: ServerSettings, host: str, port: int, allow_unconfined: bool) -> None:
     if settings.public_url and not re.fullmatch(r"https?://[^/?#\s]+", settings.public_url):
         raise GraderError("--url should look like https://grader.example.edu, with no path after the host's name.")
     start_logging()

@@ -10,21 +10,31 @@ from sqlalchemy import ColumnExpressionArgument, bindparam, case, func, insert, 
 from sqlalchemy.orm import Session
 
 from grader.result import Result
-from grader.server.jobs import Job, Outcome
+from grader.server.jobs import Job, JobResult
 from grader.server.refusal import Refusal
 from grader.server.storage.database import Database
-from grader.server.storage.tables import Attempt, Score, User
+from grader.server.storage.tables import Score, StoredAttempt, User
 from grader.submission.cells import Submission
 
 # Building a statement costs more than running it, so those that every submission needs are built once.
-_ADD = insert(Attempt).returning(Attempt.id)
-_RETRIED = select(Attempt.id, Attempt.exercise_id, Attempt.work).where(Attempt.retry_key == bindparam("key"))
-_SETTLE = update(Attempt).where(Attempt.id == bindparam("attempt"), Attempt.round == bindparam("of"), Attempt.waiting)
-_GRADED = select(Attempt.id, Attempt.score, Attempt.max_score, Attempt.written_questions, Attempt.submitted_at).where(
-    Attempt.status.is_not(None), ~Attempt.faulted
+_ADD = insert(StoredAttempt).returning(StoredAttempt.id)
+_RETRIED = select(StoredAttempt.id, StoredAttempt.exercise_id, StoredAttempt.work).where(
+    StoredAttempt.retry_key == bindparam("key")
 )
-_OF_STUDENT = _GRADED.where(Attempt.user_id == bindparam("user"), Attempt.exercise_id == bindparam("exercise"))
-_OF_TWO = _GRADED.where((Attempt.id == bindparam("one")) | (Attempt.id == bindparam("other")))
+_SETTLE = update(StoredAttempt).where(
+    StoredAttempt.id == bindparam("attempt"), StoredAttempt.round == bindparam("of"), StoredAttempt.waiting
+)
+_GRADED = select(
+    StoredAttempt.id,
+    StoredAttempt.score,
+    StoredAttempt.max_score,
+    StoredAttempt.written_questions,
+    StoredAttempt.submitted_at,
+).where(StoredAttempt.status.is_not(None), ~StoredAttempt.faulted)
+_OF_STUDENT = _GRADED.where(
+    StoredAttempt.user_id == bindparam("user"), StoredAttempt.exercise_id == bindparam("exercise")
+)
+_OF_TWO = _GRADED.where((StoredAttempt.id == bindparam("one")) | (StoredAttempt.id == bindparam("other")))
 
 
 class Ticket(NamedTuple):
@@ -77,7 +87,7 @@ class Ledger:
             }
             return connection.execute(_ADD, row).scalar_one(), True
 
-    def settle(self, ticket: Ticket, exercise_id: str, outcome: Outcome) -> None:
+    def settle(self, ticket: Ticket, exercise_id: str, outcome: JobResult) -> None:
         """Records an outcome. Only the first for a ticket has any effect, so grading twice is harmless."""
         result, public = outcome.result, outcome.public or outcome.result
         values: dict[str, Any] = {"attempt": ticket.attempt_id, "of": ticket.round, "waiting": False}
@@ -116,35 +126,39 @@ class Ledger:
     def reopen(self, *conditions: ColumnExpressionArgument[bool]) -> int:
         """Marks attempts to be graded again, and counts them. Each keeps its result until it has a new one."""
         with self._db.write() as session:
-            statement = update(Attempt).where(*conditions).values(waiting=True, round=Attempt.round + 1)
+            statement = update(StoredAttempt).where(*conditions).values(waiting=True, round=StoredAttempt.round + 1)
             return session.connection().execute(statement).rowcount
 
     def waiting(self) -> list[Ticket]:
         with self._db.read() as session:
-            rows = session.execute(select(Attempt.id, Attempt.round, Attempt.user_id).where(Attempt.waiting))
+            rows = session.execute(
+                select(StoredAttempt.id, StoredAttempt.round, StoredAttempt.user_id).where(StoredAttempt.waiting)
+            )
             return sorted(Ticket(*row) for row in rows)
 
     def job(self, attempt_id: int) -> Job:
-        query = select(Attempt.exercise_id, Attempt.work, User.student_id).outerjoin(User)
+        query = select(StoredAttempt.exercise_id, StoredAttempt.work, User.student_id).outerjoin(User)
         with self._db.read() as session:
-            exercise_id, work, student = session.execute(query.where(Attempt.id == attempt_id)).one()
+            exercise_id, work, student = session.execute(query.where(StoredAttempt.id == attempt_id)).one()
         return Job(exercise_id, read_work(work), student)
 
-    def attempt(self, attempt_id: int) -> Attempt | None:
+    def attempt(self, attempt_id: int) -> StoredAttempt | None:
         with self._db.read() as session:
-            return session.get(Attempt, attempt_id)
+            return session.get(StoredAttempt, attempt_id)
 
-    def latest(self, user_id: int, exercise_id: str) -> Attempt | None:
-        query = select(Attempt).filter_by(user_id=user_id, exercise_id=exercise_id).order_by(Attempt.id.desc())
+    def latest(self, user_id: int, exercise_id: str) -> StoredAttempt | None:
+        query = (
+            select(StoredAttempt).filter_by(user_id=user_id, exercise_id=exercise_id).order_by(StoredAttempt.id.desc())
+        )
         with self._db.read() as session:
             return session.scalar(query.limit(1))
 
     def progress(self, user_id: int) -> dict[str, Standing]:
         """By exercise. It is worked out from public results, so that it tells nothing of hidden checks."""
-        passed = func.max(case((Attempt.public_status == "passed", 1), else_=0))
-        query = select(Attempt.exercise_id, func.count(), func.max(Attempt.public_score), passed)
+        passed = func.max(case((StoredAttempt.public_status == "passed", 1), else_=0))
+        query = select(StoredAttempt.exercise_id, func.count(), func.max(StoredAttempt.public_score), passed)
         with self._db.read() as session:
-            rows = session.execute(query.where(Attempt.user_id == user_id).group_by(Attempt.exercise_id))
+            rows = session.execute(query.where(StoredAttempt.user_id == user_id).group_by(StoredAttempt.exercise_id))
             standings = {exercise: Standing(count, best, bool(done)) for exercise, count, best, done in rows}
             for score in session.scalars(select(Score).filter_by(user_id=user_id)):
                 standing = standings.get(score.exercise_id, Standing())
@@ -185,12 +199,12 @@ def read_result(stored: bytes) -> Result:
     return msgspec.json.decode(stored, type=Result)
 
 
-def outcome_of(attempt: Attempt) -> Outcome | None:
+def outcome_of(attempt: StoredAttempt) -> JobResult | None:
     """None until the attempt is first graded."""
     if attempt.result is None:
         return None
     public = read_result(attempt.public_result) if attempt.public_result else None
-    return Outcome(read_result(attempt.result), public, attempt.version)
+    return JobResult(read_result(attempt.result), public, attempt.version)
 
 
 def _score_row(session: Session, user_id: int, exercise_id: str, max_score: float) -> Score:
@@ -202,8 +216,8 @@ def _score_row(session: Session, user_id: int, exercise_id: str, max_score: floa
 
 
 def _rewrites_a_marked_answer(session: Session, score: Score, attempt_id: int) -> bool:
-    query = select(Attempt.work).filter_by(user_id=score.user_id, exercise_id=score.exercise_id)
-    last_two = session.scalars(query.where(Attempt.id <= attempt_id).order_by(Attempt.id.desc()).limit(2))
+    query = select(StoredAttempt.work).filter_by(user_id=score.user_id, exercise_id=score.exercise_id)
+    last_two = session.scalars(query.where(StoredAttempt.id <= attempt_id).order_by(StoredAttempt.id.desc()).limit(2))
     new, old, *_ = [*(read_work(work).written for work in last_two), {}]
     return any(new.get(question) and new[question] != old.get(question) for question in score.marks)
 

@@ -13,22 +13,22 @@ from grader.sandbox import Sandbox
 from grader.sandbox.cores import usable_cores
 from grader.server.accounts import Accounts
 from grader.server.catalog import Catalog
-from grader.server.desk import Desk
+from grader.server.dispatcher import Dispatcher
 from grader.server.drafts import Drafts
 from grader.server.fair_queue import FairQueue
 from grader.server.jobs import Engine, LocalEngine
 from grader.server.ledger import Ledger
 from grader.server.refusal import Refusal
-from grader.server.seals import Seal
-from grader.server.settings import Settings
+from grader.server.settings import ServerSettings
 from grader.server.storage.database import Database
 from grader.server.throttle import Throttle
+from grader.server.token_signer import TokenSigner
 
 _CLUSTER_JOBS = 8
 
 
 class Services:
-    def __init__(self, settings: Settings, sandbox: Sandbox) -> None:
+    def __init__(self, settings: ServerSettings, sandbox: Sandbox) -> None:
         self.settings = settings
         self.catalog = Catalog(settings.folder, sandbox)
         self.wording = Wording(settings.folder)
@@ -39,18 +39,18 @@ class Services:
             "instructor-password", lambda: secrets.token_urlsafe(12)
         )
         signing_key = settings.secret("signing-key").encode()
-        self.seal = Seal(signing_key)
+        self.signer = TokenSigner(signing_key)
         # It depends on the password, so that changing the password ends every session.
-        self.instructor_seal = Seal(hmac.digest(signing_key, self.instructor_password.encode(), "sha256"))
+        self.instructor_signer = TokenSigner(hmac.digest(signing_key, self.instructor_password.encode(), "sha256"))
 
         self.db = Database(settings.database_url or _own_database(settings))
         self.db.migrate()
-        self.accounts = Accounts(self.db, self.seal)
+        self.accounts = Accounts(self.db, self.signer)
         self.ledger = Ledger(self.db)
         self.drafts = Drafts(self.db)
 
         jobs = settings.jobs or (_CLUSTER_JOBS if settings.broker_url else usable_cores())
-        self.desk = Desk(self.ledger, self.catalog, self._engine(), FairQueue(jobs))
+        self.dispatcher = Dispatcher(self.ledger, self.catalog, self._engine(), FairQueue(jobs))
 
         self.requests = Throttle(*settings.limits.request_rate)
         self.gradings = Throttle(*settings.limits.grading_rate)
@@ -84,7 +84,7 @@ class Services:
         return ClusterEngine(self.settings.broker_url, self.catalog)
 
 
-def _own_database(settings: Settings) -> URL:
+def _own_database(settings: ServerSettings) -> URL:
     path = settings.state / "grader.db"
     path.touch(mode=0o600)  # A state folder that the instructor made may be open to others.
     return URL.create("sqlite", database=str(path))

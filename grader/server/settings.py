@@ -32,7 +32,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     folder: Path
     state: Path
     database_url: str | None = None

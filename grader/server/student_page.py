@@ -11,7 +11,7 @@ from fastapi import APIRouter, Response
 from markupsafe import Markup
 
 from grader.report.prompt import render_prompt
-from grader.server.accounts import Student
+from grader.server.accounts import Account
 from grader.server.guards import content_policy
 from grader.server.ledger import Standing
 from grader.server.services import Services
@@ -39,7 +39,7 @@ class Step:
     standing: Standing
 
 
-def enter(services: Services, student: Student, path: str) -> Response:
+def enter(services: Services, student: Account, path: str) -> Response:
     """Signs the browser in and takes it to `path`, with the token in no address that its history would keep."""
     return services.page("server/student_enter.html", token=services.accounts.issue(student), path=path)
 
@@ -89,7 +89,7 @@ def progress(exercise_id: str, services: Shared, student: SignedIn, alone: bool 
     return services.page("server/student_progress.html", student=student, steps=steps, current=exercise_id, alone=alone)
 
 
-def _steps(services: Services, student: Student) -> list[Step]:
+def _steps(services: Services, student: Account) -> list[Step]:
     standings = services.ledger.progress(student.id)
     return [
         Step(entry.id, entry.title, entry.exercise.max_score, standings.get(entry.id, Standing()))

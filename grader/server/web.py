@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 from grader.exercise.spec import Exercise
-from grader.server.accounts import Scope, Student
+from grader.server.accounts import Account, Scope
 from grader.server.refusal import Refusal
 from grader.server.services import Services
 
@@ -38,7 +38,7 @@ def bearer_token(request: Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def student_of(request: Request, *scopes: Scope) -> Student:
+def student_of(request: Request, *scopes: Scope) -> Account:
     services = services_of(request)
     student = services.accounts.identify(bearer_token(request), *scopes)
     if student is None:
@@ -47,7 +47,7 @@ def student_of(request: Request, *scopes: Scope) -> Student:
     return student
 
 
-def _signed_in(request: Request) -> Student:
+def _signed_in(request: Request) -> Account:
     return student_of(request, "page")
 
 
@@ -64,7 +64,7 @@ def refuse_other_sites(request: Request) -> None:
 
 
 async def _instructor(request: Request) -> str:
-    claims = services_of(request).instructor_seal.read(request.cookies.get(INSTRUCTOR_COOKIE, ""), "instructor")
+    claims = services_of(request).instructor_signer.read(request.cookies.get(INSTRUCTOR_COOKIE, ""), "instructor")
     if claims is None:
         raise NeedsSignIn
     csrf: str = claims["csrf"]
@@ -83,5 +83,5 @@ def usable_exercise(services: Services, exercise_id: str) -> Exercise:
 
 
 Shared = Annotated[Services, Depends(_services)]
-SignedIn = Annotated[Student, Depends(_signed_in)]
+SignedIn = Annotated[Account, Depends(_signed_in)]
 Instructor = Annotated[str, Depends(_instructor)]  # The token that the instructor's forms send back as `csrf`.

@@ -8,7 +8,7 @@ import pandas as pd
 from grader.stats.fitting import as_linear_model
 from grader.stats.inputs import StatsError, choice
 from grader.stats.models import LinearModel
-from grader.stats.tables import Table
+from grader.stats.tables import TitledTable
 
 _NUMERALS = {1: "I", 2: "II", 3: "III"}
 
@@ -34,7 +34,7 @@ def supernova(model: Any, data: Any = None, type: int = 3) -> pd.DataFrame:
     rows.append(("Total", [total, total_df, total / total_df]))
     columns = ["SS", "df", "MS", "F", "PRE", "p"]
     cells = [row + [np.nan] * (len(columns) - len(row)) for _, row in rows]
-    table = Table(cells, index=[name for name, _ in rows], columns=columns, dtype=float)
+    table = TitledTable(cells, index=[name for name, _ in rows], columns=columns, dtype=float)
     return table.titled(f"Analysis of variance (Type {_NUMERALS[type]} SS)\n{fitted.formula or fitted.outcome_name}")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from grader.stats.fitting import as_model, is_from_statsmodels
 from grader.stats.inputs import StatsError
-from grader.stats.tables import Table
+from grader.stats.tables import TitledTable
 
 
 def b0(model: Any, data: Any = None) -> float:
@@ -49,7 +49,7 @@ def confint(model: Any, data: Any = None, level: float = 0.95) -> pd.DataFrame:
     fitted = as_model(model, data)
     # statsmodels' own limits honour its robust standard errors.
     limits = (model if is_from_statsmodels(model) else fitted).conf_int(1 - level)
-    table = Table(np.asarray(limits), index=fitted.design.columns, columns=["lower", "upper"])
+    table = TitledTable(np.asarray(limits), index=fitted.design.columns, columns=["lower", "upper"])
     return table.titled(f"{100 * level:g}% confidence intervals")
 
 

@@ -19,7 +19,7 @@ from grader.stats.inputs import (
 )
 from grader.stats.least_squares import LeastSquares
 from grader.stats.models import GeneralizedModel, Model
-from grader.stats.tables import Table
+from grader.stats.tables import TitledTable
 
 Measure = Callable[[Floats, Floats], float]
 _PSEUDO_KINDS = ("mcfadden", "mcfadden_adj", "cox_snell", "nagelkerke", "efron", "tjur", "count_adj", "deviance")
@@ -181,7 +181,7 @@ def compare_models(*models: Any, data: Any = None, **named: Any) -> pd.DataFrame
         index=[*labels, *named],
         columns=["parameters", "SSE", "r_squared", "adj_r_squared"],
     )
-    return Table(table.sort_values("adj_r_squared", ascending=False, kind="stable"))
+    return TitledTable(table.sort_values("adj_r_squared", ascending=False, kind="stable"))
 
 
 def _either(second: Any, data: Any) -> Any:

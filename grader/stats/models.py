@@ -9,7 +9,7 @@ import pandas as pd
 from grader.stats.design import Design
 from grader.stats.inputs import Floats, StatsError, require_variation
 from grader.stats.least_squares import LeastSquares
-from grader.stats.tables import Table, format_number
+from grader.stats.tables import TitledTable, format_number
 
 
 class Model(ABC):
@@ -91,9 +91,9 @@ class Model(ABC):
         table = self.design.recipe.rows_of(data)
         return pd.Series(self._predicted(self.design.recipe.matrix_for(table)), index=table.index)
 
-    def summary(self) -> Table:
+    def summary(self) -> TitledTable:
         """Each coefficient with its standard error and test."""
-        table = Table({"estimate": self.params, "SE": self.bse, self._statistic: self.tvalues, "p": self.pvalues})
+        table = TitledTable({"estimate": self.params, "SE": self.bse, self._statistic: self.tvalues, "p": self.pvalues})
         return table.titled(self._title(), "\n".join([self._fit_in_words(), *self._notes()]))
 
     def require_residual_df(self, statistic: str) -> None:
@@ -133,8 +133,8 @@ class Model(ABC):
     def _by_coefficient(self, values: Floats) -> "pd.Series[float]":
         return pd.Series(values, index=self.design.columns, copy=True)
 
-    def _overview(self) -> Table:
-        return Table({"estimate": self.params}).titled(self._title(), "\n".join(self._notes()))
+    def _overview(self) -> TitledTable:
+        return TitledTable({"estimate": self.params}).titled(self._title(), "\n".join(self._notes()))
 
     def _title(self) -> str:
         return f"{self._kind}: {self.formula or self.outcome_name}"

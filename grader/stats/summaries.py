@@ -17,7 +17,7 @@ from grader.stats.inputs import (
     side_by_side,
     table_of,
 )
-from grader.stats.tables import Row, Table
+from grader.stats.tables import Row, TitledTable
 from grader.stats.variables import Scope
 
 Columns = list["pd.Series[Any]"]
@@ -66,7 +66,9 @@ def favstats(x: Any, data: Any = None) -> Any:
     if not groups:
         return Row(_favstats(values), index=_FAVSTATS, name=name)
     grouped = _grouped(values, name, groups)
-    table = Table([_favstats(part.to_numpy()) for _, part in grouped], index=grouped.size().index, columns=_FAVSTATS)
+    table = TitledTable(
+        [_favstats(part.to_numpy()) for _, part in grouped], index=grouped.size().index, columns=_FAVSTATS
+    )
     return table.titled("", "A group needs two values to have an sd." if table["sd"].isna().any() else "")
 
 

@@ -36,12 +36,12 @@ def _formatted(table: pd.DataFrame) -> pd.DataFrame:
     return shown
 
 
-class Table(pd.DataFrame):
+class TitledTable(pd.DataFrame):
     _metadata = ["title", "note"]  # noqa: RUF012 - pandas' hook for attributes that are not columns
     title = ""
     note = ""
 
-    def titled(self, title: str, note: str = "") -> "Table":
+    def titled(self, title: str, note: str = "") -> "TitledTable":
         self.title, self.note = title, note
         return self
 
@@ -60,8 +60,8 @@ class Table(pd.DataFrame):
 class Row(pd.Series):
     """A Series that prints across the page."""
 
-    def _as_table(self) -> Table:
-        return Table([self.to_numpy()], index=["" if self.name is None else self.name], columns=self.index)
+    def _as_table(self) -> TitledTable:
+        return TitledTable([self.to_numpy()], index=["" if self.name is None else self.name], columns=self.index)
 
     def __repr__(self) -> str:
         return repr(self._as_table())

@@ -10,10 +10,10 @@ import msgspec
 
 from grader.evidence import wire
 from grader.evidence.record import SETUP, Evidence
-from grader.evidence.requests import Run, Step, Variant
+from grader.evidence.requests import DataVersion, Run, Step
 from grader.worker.execution import Execution
 from grader.worker.program import Program
-from grader.worker.world import World
+from grader.worker.run_data import RunData
 
 _decoder = msgspec.msgpack.Decoder(Run)
 
@@ -32,8 +32,8 @@ def use_as_home(folder: Path) -> None:
 
 
 class Child:
-    def __init__(self, world_of: Callable[[Variant], World], progress: mmap.mmap) -> None:
-        self._world_of, self._progress = world_of, progress
+    def __init__(self, data_of: Callable[[DataVersion], RunData], progress: mmap.mmap) -> None:
+        self._data_of, self._progress = data_of, progress
         self._runs = 0
         self._program: Program | None = None
 
@@ -46,16 +46,16 @@ class Child:
 
     def perform(self, request: bytes) -> Evidence:
         run = _decoder.decode(request)
-        world = self._world_of(run.variant)
+        data = self._data_of(run.version)
         if self._program is None or not self._program.serves(run):
             self._program = Program(run)
         self._runs += 1
         self._mark((SETUP, 0))
-        evidence = Execution(run, self._program, self._mark).perform(world)
+        evidence = Execution(run, self._program, self._mark).perform(data)
         # What earlier runs left may have been in the way. Clearing it before every run would slow them all.
         if self._runs > 1 and any(failure.kind == "memory" for failure in evidence.failures):
             self._mark((SETUP, 0))
-            evidence = Execution(run, self._program, self._mark).perform(world, collect=True)
+            evidence = Execution(run, self._program, self._mark).perform(data, collect=True)
         return evidence
 
     def _mark(self, step: Step) -> None:

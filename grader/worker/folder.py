@@ -4,14 +4,14 @@ import itertools
 import os
 from pathlib import Path
 
-from grader.worker.world import World
+from grader.worker.run_data import RunData
 
 _LONG_AGO = 946_684_800 * 10**9  # Confined code cannot set a time, so any change that it makes moves this one.
 
 
 class Folder:
-    def __init__(self, path: Path, worlds: list[World], owner: int | None) -> None:
-        self._path, self._worlds, self._owner = path, worlds, owner
+    def __init__(self, path: Path, versions: list[RunData], owner: int | None) -> None:
+        self._path, self._versions, self._owner = path, versions, owner
         path.mkdir(mode=0o700)
         self._fill()
 
@@ -25,7 +25,7 @@ class Folder:
         self._fill()
 
     def _fill(self) -> None:
-        self._paths = [*(path for world in self._worlds for path in world.write()), str(self._path)]
+        self._paths = [*(path for data in self._versions for path in data.write()), str(self._path)]
         for path in self._paths:
             if self._owner is not None:
                 os.chown(path, self._owner, self._owner)

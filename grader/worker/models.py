@@ -11,7 +11,7 @@ from grader.evidence.floats import Floats, is_usable, pack
 from grader.evidence.models import LINEAR, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Model
 from grader.worker import estimators
 from grader.worker.estimators import watch_fits
-from grader.worker.stand_in import restore_model
+from grader.worker.restore_model import restore_model
 
 __all__ = ["record_model", "restore_model", "watch_fits"]
 

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any, NoReturn
 
 from grader.worker.magics import Shell
-from grader.worker.screen import Screen
+from grader.worker.output import OutputRecorder
 
 
 class _RichText:
@@ -60,10 +60,10 @@ def _imported_by_student() -> bool:
 _FINDER: Any = _OnDemand()
 
 
-def imitate(namespace: dict[str, object], screen: Screen, skipped: list[str]) -> None:
+def imitate(namespace: dict[str, object], output: OutputRecorder, skipped: list[str]) -> None:
     shell = Shell(namespace, skipped)
     vars(builtins).update(
-        print=screen.print, display=screen.display, input=_no_keyboard, breakpoint=_ignore, get_ipython=lambda: shell
+        print=output.print, display=output.display, input=_no_keyboard, breakpoint=_ignore, get_ipython=lambda: shell
     )
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)

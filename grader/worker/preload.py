@@ -19,7 +19,7 @@ from grader.data.tables import read_table
 from grader.evidence import wire
 from grader.evidence.requests import Plan, Run, Source
 from grader.worker import child, plots
-from grader.worker.world import World
+from grader.worker.run_data import RunData
 
 _REHEARSAL = """
 import numpy as np
@@ -54,8 +54,8 @@ def warm_up_pandas() -> None:
 def rehearse() -> None:
     """Runs some lines of our own through the whole path."""
     table = pd.read_csv(io.StringIO("group,x,n\n" + "a,1.5,1\nb,2.5,2\n" * 100))
-    world = World({"table": table}, {}, os.sep, ())
+    data = RunData({"table": table}, {}, os.sep, ())
     request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",))))
     with contextlib.redirect_stdout(sys.stdout), mmap.mmap(-1, wire.PROGRESS_BYTES) as progress:
         for _ in range(_REHEARSALS):
-            wire.frame(child.Child(lambda variant: world, progress).perform(request))
+            wire.frame(child.Child(lambda version: data, progress).perform(request))

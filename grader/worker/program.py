@@ -10,11 +10,11 @@ from grader.evidence.record import Failure, Kind, Site
 from grader.evidence.requests import Run
 from grader.worker import magics
 from grader.worker.capture import clean
-from grader.worker.chance import shift_seeds
 from grader.worker.failures import describe_syntax_error
 from grader.worker.instrument import Instrument
+from grader.worker.output import watch_printed_text
 from grader.worker.printed import literals_of
-from grader.worker.screen import watch_printed_text
+from grader.worker.seeding import shift_seeds
 from grader.worker.sites import Sites
 from grader.worker.syntax import SHOW, call_hook, filename_of
 from grader.worker.unround import Unround

@@ -13,7 +13,7 @@ from grader.evidence.limits import MAX_FILE_BYTES
 from grader.evidence.requests import Branch, Ready
 from grader.worker import child, models, preload
 from grader.worker.folder import Folder
-from grader.worker.world import DatasetError, Worlds
+from grader.worker.run_data import DatasetError, DataVersions
 
 
 def main() -> NoReturn:
@@ -27,16 +27,16 @@ def main() -> NoReturn:
     models.watch_fits()
     preload.import_all(request.imports)
     try:
-        worlds = Worlds(request.stage, work)
+        versions = DataVersions(request.stage, work)
     except DatasetError as error:
         wire.write_frame(outgoing, Ready(os.getpid(), fault=error.args[1], dataset=error.args[0]))
         os._exit(0)
-    Folder(work, worlds.ready, None)
+    Folder(work, versions.ready, None)
     child.use_as_home(work)
     _limit(request.stage.memory)
     gc.enable()
     wire.write_frame(outgoing, Ready(os.getpid()))
-    child.Child(worlds.get, child.open_progress(work.parent)).serve(incoming, outgoing)
+    child.Child(versions.get, child.open_progress(work.parent)).serve(incoming, outgoing)
     os._exit(0)
 
 

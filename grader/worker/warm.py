@@ -1,7 +1,7 @@
 """The warm processes, on Linux. They form a tree, and none ever holds a solution or a submission.
 
-The root has imported pandas. A branch of it has imported what some exercises need. A lane, branched from either, holds
-one exercise's data and a folder, and forks a child for each submission.
+The root has imported pandas. A branch of it has imported what some exercises need. A fork server, branched from
+either, holds one exercise's data and a folder, and forks a child for each submission.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from grader.evidence.requests import Branch, Ready
 from grader.worker import child, lockdown, memory, models, preload, seccomp
 from grader.worker.folder import Folder, empty_folder
 from grader.worker.libc import SET_CHILD_SUBREAPER, call, fork, prctl
-from grader.worker.world import DatasetError, Worlds
+from grader.worker.run_data import DatasetError, DataVersions
 
 _REHEARSE_AFTER = 8  # Children. It takes as long as three of them, which a single `grader check` would not win back.
 _EXIT_PATIENCE = 2.0  # Seconds for a child that has closed its socket to finish dying.
@@ -59,10 +59,10 @@ def _serve_branches(control: socket.socket, system_calls: seccomp.Filter | None)
 
 def _become_branch(control: socket.socket, system_calls: seccomp.Filter | None) -> None:
     request = msgspec.msgpack.decode(wire.read_frame(control.fileno()), type=Branch)
-    lane = None
+    server = None
     try:
         if request.stage and system_calls:
-            lane = _Lane(request, system_calls)
+            server = _ForkServer(request, system_calls)
         else:
             preload.import_all(request.imports)
         ready = Ready(os.getpid())
@@ -72,8 +72,8 @@ def _become_branch(control: socket.socket, system_calls: seccomp.Filter | None) 
         ready = Ready(os.getpid(), fault=f"{type(error).__name__}: {error}")
     try:
         wire.write_frame(control.fileno(), ready)
-        if lane:
-            lane.serve(control)
+        if server:
+            server.serve(control)
         elif not ready.fault:
             _serve_branches(control, system_calls)
     finally:
@@ -81,14 +81,14 @@ def _become_branch(control: socket.socket, system_calls: seccomp.Filter | None) 
             _remove(Path(request.folder))
 
 
-class _Lane:
+class _ForkServer:
     def __init__(self, request: Branch, system_calls: seccomp.Filter) -> None:
         assert request.stage
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         work = Path(request.folder, "work")
         user = lockdown.spare_user() if request.confinement == "user" else None
-        self._worlds = Worlds(request.stage, work)
-        self._folder = Folder(work, self._worlds.ready, user)
+        self._versions = DataVersions(request.stage, work)
+        self._folder = Folder(work, self._versions.ready, user)
         self._progress = child.open_progress(work.parent)
         child.use_as_home(work)
         self._lockdown = lockdown.Lockdown(request.stage, work, user, system_calls)
@@ -123,7 +123,7 @@ class _Lane:
         try:
             control.close()
             self._lockdown.apply()
-            child.Child(self._worlds.get, self._progress).serve(descriptor, descriptor)
+            child.Child(self._versions.get, self._progress).serve(descriptor, descriptor)
         finally:
             os._exit(1)
 

@@ -9,7 +9,7 @@ import pytest
 
 from grader.exercise import read_exercise
 from grader.report.class_report import render_report
-from grader.report.summary import Entry, summarize
+from grader.report.summary import ReportEntry, summarize
 from grader.result import QuestionResult, Result, WrongAnswer
 from tests.submission.notebooks import RIGHT, WITH_WRITING, notebook, released
 
@@ -18,8 +18,8 @@ from tests.submission.notebooks import RIGHT, WITH_WRITING, notebook, released
 def entries(pre):
     answers = ["1 - SSE / SST", "SSE / SST", "share = SSE * (1 / SST)\nshare", "SSE / SST  # <i>", "SST - SSE", ""]
     starter = pre.exercise.questions[0].starter
-    graded = [Entry(f"student-{n:02}", pre.grade(f"{starter}\n{answer}")) for n, answer in enumerate(answers)]
-    return [*graded, Entry("absent", None, "<Absent>"), Entry("unlucky", pre.ungraded("the disk is full"))]
+    graded = [ReportEntry(f"student-{n:02}", pre.grade(f"{starter}\n{answer}")) for n, answer in enumerate(answers)]
+    return [*graded, ReportEntry("absent", None, "<Absent>"), ReportEntry("unlucky", pre.ungraded("the disk is full"))]
 
 
 def test_answers_are_grouped_by_what_they_computed(pre, entries):
@@ -50,7 +50,7 @@ def test_one_slip_is_one_group_even_on_different_earlier_values(pre):
         question = QuestionResult(
             "q1", "failed", 0, 1, "wrong-value", "", wrong_answer=WrongAnswer(value, "did", "a / b")
         )
-        return Entry(value, Result("pre", "failed", 0, 1, (question,)))
+        return ReportEntry(value, Result("pre", "failed", 0, 1, (question,)))
 
     (group,) = summarize(pre.exercise, map(slip, ("0.24", "0.31"))).lessons
     assert len(group.students) == 2

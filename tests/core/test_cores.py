@@ -24,7 +24,7 @@ def test_with_a_thread_for_every_core_each_has_its_own():
 
 def test_a_lane_follows_the_thread_that_takes_it(pre):
     def in_the_sandbox_and_here():
-        pre.run(SHOW_CORES)  # This one's process was forked before the lane moved.
+        pre.run(SHOW_CORES)  # This one's process was forked before the fork server moved.
         return pre.run(SHOW_CORES).outputs[0].text.strip(), str(sorted(os.sched_getaffinity(0)))
 
     with grading_threads(usable_cores()) as pool:

@@ -8,7 +8,7 @@ from grader.lms.lti.web import Web
 from grader.server.app import create_app
 from grader.server.lti import outbox
 from grader.server.lti.sender import Sender
-from grader.server.settings import Settings
+from grader.server.settings import ServerSettings
 from tests.lti.platform import Platform, attribute
 from tests.lti.signers import rsa_key
 from tests.server.harness import PASSWORD
@@ -61,10 +61,10 @@ def tool(lms, tmp_path, sandbox, web, monkeypatch):
     for name in ("one", "two"):
         solution = "```python solution points=4\n2 + 2\n```\n"
         (folder / f"{name}.md").write_text(f"---\ntitle: Exercise <{name}>\n---\nAdd.\n\n{solution}")
-    app = create_app(Settings(folder=folder, state=tmp_path / "state", instructor_password=PASSWORD), sandbox)
+    app = create_app(ServerSettings(folder=folder, state=tmp_path / "state", instructor_password=PASSWORD), sandbox)
     app.state.lti.key, app.state.lti.web = rsa_key("tool"), web  # These take long to make.
-    app.state.services.desk.open()
-    with closing(app.state.services.db), closing(app.state.services.desk):
+    app.state.services.dispatcher.open()
+    with closing(app.state.services.db), closing(app.state.services.dispatcher):
         tool = Tool(app, lms)
         monkeypatch.setattr(outbox, "time", tool)
         yield tool

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from grader.compare.tolerance import Tolerance
 from grader.compare.values import Standard, compare
 from grader.evidence import values as v
-from grader.selfcheck.locks import make_lock, open_lock
+from grader.selfcheck.answer_digests import make_lock, open_lock
 
 quick = settings(derandomize=True, max_examples=200, deadline=None)
 numbers = st.one_of(st.floats(-1e200, 1e200), st.sampled_from([0.0, 0.5, 0.125, 1e-10, 1000.0, 0.99999950]))

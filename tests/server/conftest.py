@@ -4,7 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from grader.server.app import create_app
-from grader.server.settings import Limits, Settings
+from grader.server.settings import Limits, ServerSettings
 from tests.server.course import Pupil, Teacher, write_course
 from tests.server.harness import API_TOKEN, PASSWORD
 
@@ -21,7 +21,7 @@ def running(folder, tmp_path, sandbox):
     @contextmanager
     def run(database_url=None, **limits):
         secrets = {"api_token": API_TOKEN, "instructor_password": PASSWORD}
-        settings = Settings(folder, tmp_path / "state", database_url, limits=Limits(**limits), jobs=2, **secrets)
+        settings = ServerSettings(folder, tmp_path / "state", database_url, limits=Limits(**limits), jobs=2, **secrets)
         with TestClient(create_app(settings, sandbox), follow_redirects=False) as client:
             yield client
 

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from grader.server.ledger import read_work
 from grader.server.storage.database import Database
-from grader.server.storage.tables import Attempt
+from grader.server.storage.tables import StoredAttempt
 from tests.lti.platform import Platform
 from tests.server.backends import Redis, postgres
 from tests.server.course import RIGHT, TOTAL, WRONG, Pupil, Teacher, hook, write_course
@@ -73,8 +73,8 @@ class Class:
 
     def check_records(self, database_url):
         with closing(Database(database_url)) as db, db.read() as session:
-            wait_until(lambda: not session.scalar(select(Attempt.id).where(Attempt.waiting)))
-            attempts = session.scalars(select(Attempt)).all()
+            wait_until(lambda: not session.scalar(select(StoredAttempt.id).where(StoredAttempt.waiting)))
+            attempts = session.scalars(select(StoredAttempt)).all()
         stored = {attempt.id: read_work(attempt.work).cells[0].source for attempt in attempts}
         assert stored == self.acknowledged
         assert set(Counter(stored.values()).values()) == {1}

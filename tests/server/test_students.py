@@ -127,7 +127,7 @@ def test_loops_do_not_hold_up_the_class(enrol, services):
     other.submit(WRONG)
     with ThreadPoolExecutor(1) as pool:
         loop = pool.submit(looper.submit, LOOP)
-        wait_until(lambda: services.desk.load(1))
+        wait_until(lambda: services.dispatcher.load(1))
         assert other.submit(RIGHT).json()["result"]["status"] == "passed"
-        assert services.desk.load(1)
+        assert services.dispatcher.load(1)
     assert loop.result().json()["result"]["questions"][0]["diagnosis"] == "timeout"

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from grader.compare.clouds import same_rows
 from grader.compare.plots.scene import scene_of, stacked
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.unordered_rows import same_rows
 from grader.evidence.floats import unpack
 from grader.evidence.plots import Bars, Boxes, Histogram, Line, Panel, Plot, Points, Smoothed
 

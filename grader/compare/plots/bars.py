@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from grader.compare.clouds import identify, is_part, same_rows, slacks_for
 from grader.compare.plots.distributions import is_histogram_of
 from grader.compare.plots.scene import UNSEEN, Scene, named_positions, nearest, same_categories, stacked
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.unordered_rows import identify, is_part, same_rows, slacks_for
 from grader.evidence.floats import unpack
 
 

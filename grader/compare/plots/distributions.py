@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from grader.compare.clouds import is_part, same_rows, same_values, slack_for
 from grader.compare.plots.scene import Scene, pair_off, stacked
 from grader.compare.problem import Problem, problem
 from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.unordered_rows import is_part, same_rows, same_values, slack_for
 from grader.evidence.floats import unpack
 from grader.evidence.plots import Histogram, Smoothed
 

@@ -35,7 +35,7 @@ class Score:
         return None if self.given is None else self.given / self.maximum
 
 
-class Held(msgspec.Struct, frozen=True, rename="camel"):
+class LmsResult(msgspec.Struct, frozen=True, rename="camel"):
     """What the gradebook holds for one user."""
 
     user_id: str | int
@@ -53,7 +53,7 @@ class Held(msgspec.Struct, frozen=True, rename="camel"):
 class Conflict(LtiError):
     """The refusal that platforms give to a timestamp that is too old. Some give it for other reasons too."""
 
-    def __init__(self, reply: Reply, held: Held | None) -> None:
+    def __init__(self, reply: Reply, held: LmsResult | None) -> None:
         super().__init__(f"The LMS refused the score: {reply}")
         self.held = held
 
@@ -91,14 +91,14 @@ class Gradebooks:
         elif not reply.ok:
             raise LtiError(f"The LMS refused the score: {reply}")
 
-    def _held(self, platform: Platform, score: Score) -> Held | None:
+    def _held(self, platform: Platform, score: Score) -> LmsResult | None:
         """None where the platform has no result or will not show it, which must not hold up the score."""
         if not score.readable:
             return None
         url = _below(score.line_item, "results").copy_merge_params({"user_id": score.user})
         headers = {"Accept": "application/vnd.ims.lis.v2.resultcontainer+json"}
         try:
-            results = self._call(platform, RESULT_SCOPE, "GET", url, headers).read(list[Held], "its results")
+            results = self._call(platform, RESULT_SCOPE, "GET", url, headers).read(list[LmsResult], "its results")
         except LtiError:
             return None
         return next((held for held in results if str(held.user_id) == score.user), None)
@@ -138,7 +138,7 @@ class Gradebooks:
             return granted.access_token
 
 
-def _body(score: Score, held: Held | None) -> dict[str, Any]:
+def _body(score: Score, held: LmsResult | None) -> dict[str, Any]:
     body: dict[str, Any] = {"userId": score.user, "timestamp": _iso(score.timestamp)}
     if score.given is None:
         body |= {"activityProgress": "Initialized", "gradingProgress": "NotReady"}

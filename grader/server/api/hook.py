@@ -11,7 +11,7 @@ from grader.result import Result
 from grader.server.accounts import HOOK
 from grader.server.api.bodies import Work, decode, reply, retry_key
 from grader.server.api.waiting import outcome_within
-from grader.server.jobs import Job, Outcome, faulted
+from grader.server.jobs import Job, JobResult, faulted
 from grader.server.refusal import Refusal
 from grader.server.services import Services
 from grader.server.web import bearer_token, same_secret, services_of
@@ -76,7 +76,7 @@ def _authorised(request: Request) -> Services:
 
 def _hand_in(
     services: Services, request: Request, exercise_id: str, body: bytes
-) -> Result | tuple[int, Future[Outcome] | None]:
+) -> Result | tuple[int, Future[JobResult] | None]:
     """Stores and queues the work, or gives the ungraded result of what cannot be read."""
     entry = services.catalog.get(exercise_id)
     if entry is None:
@@ -90,4 +90,4 @@ def _hand_in(
         return entry.grader.ungraded(str(error), diagnosis="unreadable")
     student = None if asked.student is None else str(asked.student)
     user_id = services.accounts.enrol(HOOK, student, asked.name or "").id if student else None
-    return services.desk.submit(user_id, Job(exercise_id, work, student), retry_key(request, user_id))
+    return services.dispatcher.submit(user_id, Job(exercise_id, work, student), retry_key(request, user_id))

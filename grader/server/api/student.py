@@ -9,10 +9,10 @@ from fastapi import APIRouter, Path, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from grader.result import Result
-from grader.server.accounts import Student
+from grader.server.accounts import Account
 from grader.server.api.bodies import Work, check_size, decode, reply, retry_key
 from grader.server.api.waiting import outcome_within
-from grader.server.jobs import Job, Outcome
+from grader.server.jobs import Job, JobResult
 from grader.server.ledger import Standing, outcome_of
 from grader.server.refusal import Refusal
 from grader.server.services import Services
@@ -38,9 +38,9 @@ async def submit(exercise_id: str, request: Request) -> Response:
     student = await run_in_threadpool(student_of, request, "page", "notebook")
     body = await request.body()
 
-    def hand_in() -> tuple[int, Future[Outcome] | None]:
+    def hand_in() -> tuple[int, Future[JobResult] | None]:
         job = _admit(services, student, exercise_id, body)
-        return services.desk.submit(student.id, job, retry_key(request, student.id))
+        return services.dispatcher.submit(student.id, job, retry_key(request, student.id))
 
     return await _await_reply(services, *await run_in_threadpool(hand_in))
 
@@ -59,7 +59,7 @@ async def run(exercise_id: str, request: Request, services: Shared, student: Sig
     job = await run_in_threadpool(_admit, services, student, exercise_id, await request.body())
     try:
         async with asyncio.timeout(services.settings.limits.run_seconds):
-            shown = await asyncio.wrap_future(services.desk.run(student.id, job))
+            shown = await asyncio.wrap_future(services.dispatcher.run(student.id, job))
     except TimeoutError:
         raise Refusal(503, "busy") from None
     if shown is None:
@@ -70,7 +70,7 @@ async def run(exercise_id: str, request: Request, services: Shared, student: Sig
 @router.get("/exercises/{exercise_id}/draft")
 def read_draft(exercise_id: str, services: Shared, student: SignedIn) -> Response:
     usable_exercise(services, exercise_id)
-    services.desk.prepare(exercise_id)  # The student has just opened it, and needs a moment to read.
+    services.dispatcher.prepare(exercise_id)  # The student has just opened it, and needs a moment to read.
     answers, saved_at = services.drafts.get(student.id, exercise_id)
     latest = services.ledger.latest(student.id, exercise_id)
     last = _reply(latest.id, outcome_of(latest)) if latest else None
@@ -112,9 +112,9 @@ def notebook_token(request: Request, services: Shared, student: SignedIn) -> Res
     return reply({"token": services.accounts.issue(student, "notebook"), "url": services.base_url(request)})
 
 
-def _admit(services: Services, student: Student, exercise_id: str, body: bytes) -> Job:
+def _admit(services: Services, student: Account, exercise_id: str, body: bytes) -> Job:
     limits = services.settings.limits
-    if services.desk.load(student.id) >= limits.waiting_per_student:
+    if services.dispatcher.load(student.id) >= limits.waiting_per_student:
         raise Refusal(429, "still_running", headers={"Retry-After": "5"})
     services.gradings.spend(student.id)
     exercise = usable_exercise(services, exercise_id)
@@ -124,10 +124,10 @@ def _admit(services: Services, student: Student, exercise_id: str, body: bytes) 
         raise Refusal(422, "unreadable", cause=str(error)) from error
 
 
-async def _await_reply(services: Services, attempt_id: int, future: Future[Outcome] | None = None) -> Response:
+async def _await_reply(services: Services, attempt_id: int, future: Future[JobResult] | None = None) -> Response:
     outcome = await outcome_within(services.settings.limits.reply_seconds, services, attempt_id, future)
     return reply(_reply(attempt_id, outcome), 200 if outcome else 202)
 
 
-def _reply(attempt_id: int, outcome: Outcome | None) -> Reply:
+def _reply(attempt_id: int, outcome: JobResult | None) -> Reply:
     return Reply(attempt_id, "graded", outcome.for_student) if outcome else Reply(attempt_id, "queued")

@@ -12,7 +12,7 @@ from grader.server.instructor import records
 from grader.server.instructor.pages import UserId, known_entry, student_page, work_address
 from grader.server.lti import outbox
 from grader.server.refusal import Refusal
-from grader.server.storage.tables import Attempt
+from grader.server.storage.tables import StoredAttempt
 from grader.server.student_page import enter
 from grader.server.web import Instructor, Shared, usable_exercise
 
@@ -53,7 +53,7 @@ def resend(exercise_id: str, user_id: UserId, services: Shared, _csrf: Instructo
 @router.post("/exercises/{exercise_id}/regrade")
 def regrade(exercise_id: str, services: Shared, _csrf: Instructor) -> Response:
     known_entry(services, exercise_id)
-    services.ledger.reopen(Attempt.exercise_id == exercise_id)
+    services.ledger.reopen(StoredAttempt.exercise_id == exercise_id)
     return RedirectResponse(f"/instructor/exercises/{quote(exercise_id)}", 303)
 
 

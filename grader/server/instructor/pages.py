@@ -10,11 +10,10 @@ from msgspec.structs import replace
 
 from grader.batch.adjustments import Mark
 from grader.batch.policy import with_mark
-from grader.report.summary import Entry as ReportEntry
-from grader.report.summary import summarize
+from grader.report.summary import ReportEntry, summarize
 from grader.report.wording import Wording
 from grader.result import Result
-from grader.server.catalog import Entry
+from grader.server.catalog import CatalogEntry
 from grader.server.instructor import records
 from grader.server.instructor.export import grades_csv
 from grader.server.instructor.records import Activity
@@ -22,7 +21,7 @@ from grader.server.ledger import outcome_of, read_work
 from grader.server.lti import outbox
 from grader.server.refusal import Refusal
 from grader.server.services import Services
-from grader.server.storage.tables import Attempt, Score
+from grader.server.storage.tables import Score, StoredAttempt
 from grader.server.web import Instructor, Shared
 
 router = APIRouter(prefix="/instructor")
@@ -35,7 +34,7 @@ _ATTEMPTS_A_PAGE = 25
 @router.get("")
 def overview(request: Request, services: Shared, csrf: Instructor) -> Response:
     with services.db.read() as session:
-        activity = records.activity(session, Attempt.exercise_id)
+        activity = records.activity(session, StoredAttempt.exercise_id)
         shares = defaultdict(list)
         for score in records.scores(session, Score.counted.is_not(None), Score.max_score > 0):
             shares[score.exercise_id].append(score.counted / score.max_score)
@@ -66,7 +65,7 @@ def exercise(exercise_id: str, services: Shared, csrf: Instructor) -> Response:
             ReportEntry(str(user.id), results.get(user.id), user.name, work_address(exercise_id, user.id))
             for user in students
         )
-        activity = records.activity(session, Attempt.user_id, Attempt.exercise_id == exercise_id)
+        activity = records.activity(session, StoredAttempt.user_id, StoredAttempt.exercise_id == exercise_id)
         return services.page(
             "server/instructor/exercise.html",
             csrf=csrf,
@@ -122,7 +121,7 @@ def roster(services: Shared, csrf: Instructor) -> Response:
             "server/instructor/students.html",
             csrf=csrf,
             students=records.students(session),
-            activity=defaultdict(Activity, records.activity(session, Attempt.user_id)),
+            activity=defaultdict(Activity, records.activity(session, StoredAttempt.user_id)),
             totals=totals,
             possible=sum(entry.exercise.max_score for entry in entries if entry.exercise),
         )
@@ -151,13 +150,15 @@ def student_page(
             user=records.student(session, user_id),
             entries=services.catalog.entries(),
             scores={row.exercise_id: row for row in records.scores(session, Score.user_id == user_id)},
-            activity=defaultdict(Activity, records.activity(session, Attempt.exercise_id, Attempt.user_id == user_id)),
+            activity=defaultdict(
+                Activity, records.activity(session, StoredAttempt.exercise_id, StoredAttempt.user_id == user_id)
+            ),
             signed_out=signed_out,
             password=password,
         )
 
 
-def known_entry(services: Services, exercise_id: str) -> Entry:
+def known_entry(services: Services, exercise_id: str) -> CatalogEntry:
     if (entry := services.catalog.get(exercise_id)) is None:
         raise Refusal(404, "no_exercise")
     return entry

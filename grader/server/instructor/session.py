@@ -34,7 +34,7 @@ def sign_in(request: Request, services: Shared, password: Annotated[str, Form()]
     response = RedirectResponse("/instructor", 303)
     response.set_cookie(
         INSTRUCTOR_COOKIE,
-        services.instructor_seal.sign("instructor", _SESSION_SECONDS, csrf=secrets.token_urlsafe()),
+        services.instructor_signer.sign("instructor", _SESSION_SECONDS, csrf=secrets.token_urlsafe()),
         path="/instructor",
         secure=services.base_url(request).startswith("https:"),
         httponly=True,

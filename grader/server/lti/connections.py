@@ -8,13 +8,13 @@ from fastapi import Depends, Request
 from grader.lms.lti.grades import Gradebooks
 from grader.lms.lti.keys import PlatformKeys, ToolKey, new_private_key
 from grader.lms.lti.web import Web
-from grader.server.settings import Settings
+from grader.server.settings import ServerSettings
 
 
 class Connections:
     """Each part is made on first use, so that a class without an LMS waits for none of them."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self._settings = settings
 
     @cached_property

@@ -72,7 +72,7 @@ def login(asked: Annotated[Login, Query()], request: Request, services: Shared) 
     destination = authorization_url(
         registration.platform,
         redirect_url=Tool(services.base_url(request)).launch_url,
-        state=services.seal.sign("lti-state", LOGIN_SECONDS, registration=registration.id, nonce=nonce),
+        state=services.signer.sign("lti-state", LOGIN_SECONDS, registration=registration.id, nonce=nonce),
         nonce=nonce,
         login_hint=asked.login_hint,
         message_hint=asked.lti_message_hint,
@@ -102,7 +102,7 @@ def opened_directly() -> Response:
 def launch(arrival: Annotated[Arrival, Form()], request: Request, services: Shared, lti: Lti) -> Response:
     if arrival.error:
         raise Refusal(403, "lti.lms_error", cause=f"{arrival.error} {arrival.error_description}"[:300].strip())
-    state, registration = _unseal(services, "lti-state", arrival.state)
+    state, registration = _read_token(services, "lti-state", arrival.state)
     nonce = state["nonce"]
     if arrival.proof is not None:
         refuse_other_sites(request)  # Else another site could post its own launch, with its own proof.
@@ -135,7 +135,7 @@ def choose(
     ticket: Annotated[str, Form()],
     exercise: Annotated[list[str] | None, Form()] = None,
 ) -> Response:
-    claims, registration = _unseal(services, "lti-choice", ticket)
+    claims, registration = _read_token(services, "lti-choice", ticket)
     settings = msgspec.convert(claims["settings"], DeepLinkSettings)
     chosen = [usable_exercise(services, exercise_id) for exercise_id in exercise or []]
     links = [Link(each.id, each.title, each.max_score) for each in (chosen if settings.accept_multiple else chosen[:1])]
@@ -194,14 +194,14 @@ def _offer_exercises(services: Services, registration: Registration, launched: L
     facts = {"deployment": launched.deployment, "settings": msgspec.to_builtins(launched.deep_link)}
     return services.page(
         "server/lti/choose.html",
-        ticket=services.seal.sign("lti-choice", CHOOSING_SECONDS, registration=registration.id, **facts),
+        ticket=services.signer.sign("lti-choice", CHOOSING_SECONDS, registration=registration.id, **facts),
         several=launched.deep_link.accept_multiple,
         exercises=[entry.exercise for entry in services.catalog.entries() if entry.exercise],
     )
 
 
-def _unseal(services: Services, purpose: str, sealed: str) -> tuple[dict[str, Any], Registration]:
-    if (claims := services.seal.read(sealed, purpose)) is None:
+def _read_token(services: Services, purpose: str, token: str) -> tuple[dict[str, Any], Registration]:
+    if (claims := services.signer.read(token, purpose)) is None:
         raise Refusal(403, "lti.expired")
     with services.db.read() as session:
         registration = session.get(Registration, claims["registration"])

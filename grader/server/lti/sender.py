@@ -180,7 +180,7 @@ class Sender:
                 self._close(delivery, "sent")
             case Unreachable():
                 self._postpone(delivery, failure)
-            case grades.Conflict(held=grades.Held() as held) if not held.equals(delivery.known_share):
+            case grades.Conflict(held=grades.LmsResult() as held) if not held.equals(delivery.known_share):
                 self._close(delivery, "refused", f"The grade was changed in the LMS, and was left as it is. {failure}")
             case grades.Conflict() if delivery.conflicts < CONFLICT_TRIES:
                 # Nobody is known to have changed the grade, so the platform's clock may be ahead of ours.

@@ -34,7 +34,7 @@ class User(Base):
     generation: Mapped[int] = mapped_column(default=0)  # Raising it ends every token issued so far.
 
 
-class Attempt(Base):
+class StoredAttempt(Base):
     __tablename__ = "attempts"
     __table_args__ = (Index(None, "user_id", "exercise_id"),)
 
@@ -77,7 +77,7 @@ class Score(Base):
     submitted_at: Mapped[float | None]  # That attempt's time.
 
 
-class Draft(Base):
+class StoredDraft(Base):
     __tablename__ = "drafts"
 
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)

@@ -28,7 +28,7 @@ _print = builtins.print
 Shown = tuple[Kind, str, int, object]  # With the file name and line of the code that showed it.
 
 
-class Screen(io.TextIOBase):
+class OutputRecorder(io.TextIOBase):
     """Stands in for `sys.stdout`."""
 
     encoding = "utf-8"
@@ -167,7 +167,7 @@ def _is_rich_text(value: object) -> bool:
 
 
 def watch_printed_text(statement: ast.stmt) -> None:
-    """Passes whatever a `print` turns into text on its way through `Screen.formatted`."""
+    """Passes whatever a `print` turns into text on its way through `OutputRecorder.formatted`."""
     call = statement.value if isinstance(statement, ast.Expr) else None
     texts = list(call.args) if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "print" else []
     while texts:

@@ -17,7 +17,7 @@ _FIRST_SEED = 20_240_229  # Not one that a person would choose, so that no one's
 _seed_generator = random.Random.seed
 
 
-class Chance:
+class Seeding:
     """The source of every seed that code does not choose itself."""
 
     def __init__(self, offset: int) -> None:
@@ -52,7 +52,7 @@ class Chance:
 
 
 def shift_seeds(statement: ast.stmt) -> None:
-    """Passes the seeds in a statement through `Chance.shift`.
+    """Passes the seeds in a statement through `Seeding.shift`.
 
     A lone `sample(random_state=1)` is left alone: it names particular rows, and is no simulation.
     """

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grader.data.tables import Table, read_table
+from grader.data.tables import TableFile, read_table
 from grader.data.twins import alter
 from grader.errors import GraderError
 from grader.evidence.record import SETUP
-from grader.evidence.requests import Stage, Variant
+from grader.evidence.requests import DataVersion, Stage
 from grader.worker.syntax import filename_of
 
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -29,7 +29,7 @@ class DatasetError(Exception):
 
 
 @dataclass(frozen=True)
-class World:
+class RunData:
     frames: dict[str, pd.DataFrame]
     files: dict[str, bytes]
     folder: str
@@ -61,7 +61,7 @@ class World:
         return [*(str(Path(self.folder, name)) for name in self.files), self.folder]
 
 
-class Worlds:
+class DataVersions:
     """An exercise's variants of its data. Those in `stage.ready` are made at once, and others on demand."""
 
     def __init__(self, stage: Stage, folder: Path) -> None:
@@ -72,39 +72,39 @@ class Worlds:
             path: Path(path).read_bytes() for data in stage.datasets for path in (data.path, data.twin_path) if path
         }
         self._setup = tuple(map(_compile_statements, stage.setup + stage.twin_setup))
-        self._made: dict[Variant, World] = {}
-        self.ready = [self._make(variant) for variant in stage.ready]
+        self._made: dict[DataVersion, RunData] = {}
+        self.ready = [self._make(version) for version in stage.ready]
 
-    def get(self, variant: Variant) -> World:
-        if variant not in self._made:
-            self._make(variant).write()
-        return self._made[variant]
+    def get(self, version: DataVersion) -> RunData:
+        if version not in self._made:
+            self._make(version).write()
+        return self._made[version]
 
-    def _make(self, variant: Variant) -> World:
+    def _make(self, version: DataVersion) -> RunData:
         frames = {variable: table.frame for variable, table in self._tables.items()}
-        if variant.personal is not None:
-            frames = alter(frames, variant.personal, drop_rows=False)
-        if variant.twin in _TWIN_SEEDS:
-            kind = variant.twin or ""
+        if version.personal is not None:
+            frames = alter(frames, version.personal, drop_rows=False)
+        if version.twin in _TWIN_SEEDS:
+            kind = version.twin or ""
             frames = alter(frames, _TWIN_SEEDS[kind], drop_rows=kind == "rows", relabel=kind == "labels")
         files = {}
         for data in self._stage.datasets:
             table = self._tables[data.variable]
-            if variant.twin == "authored" and data.twin_path:
+            if version.twin == "authored" and data.twin_path:
                 frames[data.variable] = self._authored[data.variable].frame
                 files[data.file_name] = self._contents[data.twin_path]
-            elif self._stage.writes_twins or not variant.twin:
+            elif self._stage.writes_twins or not version.twin:
                 is_original = frames[data.variable] is table.frame
                 files[data.file_name] = (
                     self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])
                 )
-        setup = self._setup if variant.twin else self._setup[: len(self._stage.setup)]
+        setup = self._setup if version.twin else self._setup[: len(self._stage.setup)]
         head_start = (
-            [_start_setup(frames, self._stage.setup)] if _COPIES_ON_WRITE and variant in self._stage.ready else []
+            [_start_setup(frames, self._stage.setup)] if _COPIES_ON_WRITE and version in self._stage.ready else []
         )
         folder = str(self._folder / str(len(self._made)))
-        self._made[variant] = World(frames, files, folder, setup, head_start, not frames and variant.twin == "values")
-        return self._made[variant]
+        self._made[version] = RunData(frames, files, folder, setup, head_start, not frames and version.twin == "values")
+        return self._made[version]
 
 
 def _copies(frames: dict[str, pd.DataFrame]) -> dict[str, Any]:
@@ -156,7 +156,7 @@ def _alter_variable(namespace: dict[str, Any], name: str) -> bool:
     return True
 
 
-def _read(variable: str, path: str) -> Table:
+def _read(variable: str, path: str) -> TableFile:
     try:
         return read_table(Path(path))
     except (GraderError, OSError) as error:

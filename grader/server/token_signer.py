@@ -7,7 +7,7 @@ import jwt
 from jwt.algorithms import HMACAlgorithm
 
 
-class Seal:
+class TokenSigner:
     def __init__(self, secret: bytes) -> None:
         self._key = jwt.PyJWK(HMACAlgorithm.to_jwk(secret, as_dict=True), "HS256")
 

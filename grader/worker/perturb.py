@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 
-class Nudger:
+class Perturber:
     """An odd seed also moves whole numbers, which makes them floats; code that needs integers fails in that run.
 
     With the seed 0, it only measures `scale`.
@@ -18,22 +18,22 @@ class Nudger:
         self._done: dict[str, object] = {}
         self.scale = 0.0
 
-    def nudge_new_variables(self, namespace: dict[str, Any]) -> None:
+    def perturb_new_variables(self, namespace: dict[str, Any]) -> None:
         for name, value in list(namespace.items()):
             if self._done.get(name) is not value:
-                self._done[name] = namespace[name] = self._nudged(value)
+                self._done[name] = namespace[name] = self._perturbed(value)
 
-    def _nudged(self, value: Any) -> Any:
+    def _perturbed(self, value: Any) -> Any:
         if isinstance(value, pd.DataFrame) and value.columns.is_unique:
-            columns = {name: self._nudged(column) for name, column in value.items()}
+            columns = {name: self._perturbed(column) for name, column in value.items()}
             if self._generator:
                 value = value.copy()
                 for name, column in columns.items():
                     value[name] = column
             return value
         if isinstance(value, list) and value and all(type(item) in (int, float) for item in value):
-            nudged = self._nudged(np.array(value))
-            return nudged.tolist() if self._generator else value
+            perturbed = self._perturbed(np.array(value))
+            return perturbed.tolist() if self._generator else value
         if isinstance(value, np.ndarray | pd.Series) and value.dtype.kind in self._kinds and value.size:
             sizes = np.abs(np.asarray(value, float))
             self.scale = max(self.scale, float(sizes[np.isfinite(sizes)].max(initial=0)))

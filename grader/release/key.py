@@ -22,7 +22,7 @@ from grader.judge.rules import Judge
 from grader.judge.target import Target
 from grader.judge.verdict import Examiner
 from grader.selfcheck import key
-from grader.selfcheck.locks import LOOSEST_RTOL, make_lock
+from grader.selfcheck.answer_digests import LOOSEST_RTOL, make_lock
 
 MAX_LOCKED_BYTES = 8 << 20
 

@@ -8,31 +8,31 @@ from concurrent.futures import Future
 from functools import partial
 
 from grader.result import RunResult
-from grader.server.catalog import Catalog, Entry
+from grader.server.catalog import Catalog, CatalogEntry
 from grader.server.fair_queue import THREADS_PER_JOB, FairQueue
-from grader.server.jobs import Engine, Job, Outcome
+from grader.server.jobs import Engine, Job, JobResult
 from grader.server.ledger import Ledger, Ticket
-from grader.server.storage.tables import Attempt
+from grader.server.storage.tables import StoredAttempt
 
 log = logging.getLogger(__name__)
 
 _PREPARED_AT_START = 3  # The rest are prepared when a student opens them: warm processes are few.
 
 
-class Desk:
+class Dispatcher:
     def __init__(self, ledger: Ledger, catalog: Catalog, engine: Engine, queue: FairQueue) -> None:
         self._ledger, self._catalog, self._engine, self._queue = ledger, catalog, engine, queue
-        self._in_hand: dict[Ticket, Future[Outcome]] = {}
-        self._known: dict[str, Entry] = {}
+        self._in_hand: dict[Ticket, Future[JobResult]] = {}
+        self._known: dict[str, CatalogEntry] = {}
         self._lock = threading.RLock()
         self._closing = threading.Event()
-        self._keeper = threading.Thread(target=self._keep, name="desk", daemon=True)
+        self._keeper = threading.Thread(target=self._keep, name="dispatcher", daemon=True)
 
     def open(self) -> None:
         self._known = {entry.id: entry for entry in self._catalog.entries()}
         for exercise_id in list(self._known)[:_PREPARED_AT_START]:
             self.prepare(exercise_id)
-        self._ledger.reopen(Attempt.faulted)
+        self._ledger.reopen(StoredAttempt.faulted)
         self._keeper.start()
 
     def close(self) -> None:
@@ -41,12 +41,12 @@ class Desk:
         self._engine.close()
         self._keeper.join()
 
-    def submit(self, user_id: int | None, job: Job, retry_key: str | None) -> tuple[int, Future[Outcome] | None]:
+    def submit(self, user_id: int | None, job: Job, retry_key: str | None) -> tuple[int, Future[JobResult] | None]:
         """Stores an attempt and queues it. A retry gets the earlier attempt's id and no future."""
         attempt_id, new = self._ledger.accept(user_id, job, retry_key)
         return attempt_id, self.take_up(Ticket(attempt_id, 0, user_id), job) if new else None
 
-    def take_up(self, ticket: Ticket, job: Job | None = None) -> Future[Outcome]:
+    def take_up(self, ticket: Ticket, job: Job | None = None) -> Future[JobResult]:
         """Queues a stored attempt, unless it is queued already."""
         owner, width = self._lane(ticket)
         with self._lock:
@@ -72,7 +72,7 @@ class Desk:
             return "hook", THREADS_PER_JOB * self._queue.jobs - 1
         return ticket.user_id, 1
 
-    def _grade(self, ticket: Ticket, job: Job | None) -> Outcome:
+    def _grade(self, ticket: Ticket, job: Job | None) -> JobResult:
         job = job or self._ledger.job(ticket.attempt_id)
         outcome = self._engine.grade(job)
         if outcome.result.fault is not None and not self._closing.is_set():
@@ -81,7 +81,7 @@ class Desk:
             self._ledger.settle(ticket, job.exercise_id, outcome)
         return outcome
 
-    def _put_down(self, ticket: Ticket, future: Future[Outcome]) -> None:
+    def _put_down(self, ticket: Ticket, future: Future[JobResult]) -> None:
         with self._lock:
             del self._in_hand[ticket]
         if (error := future.exception()) and not self._closing.is_set():
@@ -103,6 +103,6 @@ class Desk:
         self._catalog.refresh()
         for entry in self._catalog.entries():
             if self._known.get(entry.id) is not entry:
-                self._ledger.reopen(Attempt.exercise_id == entry.id, Attempt.faulted)
+                self._ledger.reopen(StoredAttempt.exercise_id == entry.id, StoredAttempt.faulted)
                 self._known[entry.id] = entry
                 self.prepare(entry.id)

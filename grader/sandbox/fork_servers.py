@@ -61,7 +61,7 @@ def branch(parent: socket.socket, request: Branch) -> tuple[socket.socket, int]:
         raise
 
 
-class Lane(ABC):
+class ForkServer(ABC):
     """A private folder and a supply of processes, one at a time. `channel` reaches the current one."""
 
     channel: socket.socket
@@ -97,8 +97,11 @@ class Lane(ABC):
     def close(self) -> None: ...
 
 
-class ForkedLane(Lane):
-    """One that is much used settles, if `settling` has room: it takes a heap of its own, which is quicker to fork."""
+class WarmForkServer(ForkServer):
+    """A fork server that has served many submissions "settles": it copies its heap into huge pages, which fork faster.
+
+    The copy costs about 40 MB, so the semaphore `settling` limits how many fork servers may do it.
+    """
 
     def __init__(self, warm: socket.socket, request: Branch, scratch: Path, settling: threading.Semaphore) -> None:
         super().__init__(scratch)
@@ -159,7 +162,7 @@ class ForkedLane(Lane):
         return self._forked
 
 
-class SpawnedLane(Lane):
+class SpawnedForkServer(ForkServer):
     """Threads carry bytes between the process's pipes and a socket, since Windows cannot wait on a pipe."""
 
     def __init__(self, request: Branch, arrow: bool) -> None:
