@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from os import PathLike
 
-    from grader.judge import Grader
+    from grader.grading import Grader
     from grader.sandbox import Sandbox
 
 
@@ -21,6 +21,6 @@ def load(path: "str | PathLike[str]", *, sandbox: "Sandbox | None" = None) -> "G
     from pathlib import Path
 
     from grader.exercise import read_exercise
-    from grader.judge import Grader
+    from grader.grading import Grader
 
     return Grader(read_exercise(Path(path)), sandbox)

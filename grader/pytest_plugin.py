@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from grader.judge import Grader
+    from grader.grading import Grader
     from grader.sandbox import Sandbox
     from grader.verify import Case
 
@@ -48,7 +48,7 @@ class ExerciseFile(pytest.File):
 
     @functools.cached_property
     def grader(self) -> "Grader":
-        from grader.judge import Grader
+        from grader.grading import Grader
         from grader.sandbox import Sandbox
 
         if _SANDBOX not in self.config.stash:

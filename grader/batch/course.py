@@ -16,7 +16,7 @@ from grader.batch.run import Batch, basis_of
 from grader.errors import GraderError
 from grader.exercise import read_exercise
 from grader.exercise.spec import Question
-from grader.judge import Grader
+from grader.grading import Grader
 from grader.report.wording import Wording
 from grader.sandbox import Sandbox
 from grader.submission.downloads import find_hand_ins

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from grader import trees
 from grader.checks.chains import Chain, Start, Success
 from grader.checks.spec import Check
 
@@ -43,7 +44,7 @@ def read_block(source: str, place: Callable[[int], int | str], hidden: bool) -> 
     start = Start()
     scope: dict[str, object] = {"ex": Start, "@collect": collect}
     scope.update({name: getattr(start, name) for name in ("check_or", "check_not", "check_correct", "success_msg")})
-    tree = ast.parse(source)
+    tree = trees.parse(source)
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Expr):
             node.value = ast.copy_location(ast.Call(ast.Name("@collect", ast.Load()), [node.value], []), node)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import math
 import pickle
 import re
@@ -11,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, TypeVar
 
+from grader import trees
 from grader.checks import spec
 from grader.checks.spec import Equal, Exists, Rule, Subject
 from grader.evidence.plots import ASPECTS
@@ -258,7 +258,9 @@ class Expression(Chain):
 class Definition(Chain):
     def check_arguments(self, incorrect_number_arguments_msg: str | None = None) -> Definition:
         """It takes as many arguments as the solution's."""
-        return self._then(Definition, spec.SameParameters(self.subject, incorrect_number_arguments_msg))
+        return self._then(
+            Definition, spec.SameParameters(self.subject, Equal(self.subject), incorrect_number_arguments_msg)
+        )
 
     def check_call(self, *arguments: object, **options: object) -> Expression:
         """Calls it with these values. For the exercise's own variables, use `check_expr`."""
@@ -310,7 +312,7 @@ def _pattern(regex: str, fixed: bool) -> str:
 def _code(source: str, mode: str) -> str:
     source = textwrap.dedent(source).strip()
     try:
-        ast.parse(source, mode=mode)
+        (trees.expression if mode == "eval" else trees.parse)(source)
     except SyntaxError as error:
         raise ValueError(f"{source!r} is not valid Python: {error.msg}") from None
     return source

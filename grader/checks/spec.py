@@ -41,7 +41,7 @@ class Exists:
     wanted: Literal["table", "function"] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Equal:
     subject: Subject
     message: str | None = None
@@ -57,6 +57,7 @@ class Equal:
 @dataclass(frozen=True)
 class SameParameters:
     subject: Subject
+    as_equal: Equal  # The same subject, by which the solution's function is found.
     message: str | None = None
 
 
@@ -81,8 +82,15 @@ class NoError:
 
 @dataclass(frozen=True)
 class Choice:
-    correct: int
+    correct: int | None  # A released notebook is not told.
     messages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands for a rule that was not released with a notebook. `reason` says why, as "plot" does."""
+
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -109,10 +117,12 @@ class Correct:
     rules: tuple[Rule, Rule]
 
 
-Rule = Exists | Equal | SameParameters | Matches | Imports | NoError | Choice | AllOf | AnyOf | NoneOf | Correct
+Rule = (
+    Exists | Equal | SameParameters | Matches | Imports | NoError | Choice | Unknown | AllOf | AnyOf | NoneOf | Correct
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Check:
     rule: Rule
     place: int | str  # In the exercise's file.

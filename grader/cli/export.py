@@ -10,7 +10,7 @@ import typer
 from grader.cli.common import ExerciseFile
 
 if TYPE_CHECKING:
-    from grader.judge import Grader
+    from grader.grading import Grader
 
 export = typer.Typer(
     no_args_is_help=True,

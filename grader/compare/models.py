@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import structs
 
 from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import is_part, same_pairs, same_values, slack_for
-from grader.evidence.floats import unpack
+from grader.evidence.floats import Floats, unpack
 from grader.evidence.models import LINEAR, Model
 
 ITERATIVE_RTOL = 1e-4  # Iterative fits stop at different places.

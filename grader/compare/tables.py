@@ -3,12 +3,13 @@
 import numpy as np
 
 from grader.compare import vectors
-from grader.compare.problem import Problem, problem
+from grader.compare.problem import Gap, Problem, problem
 from grader.compare.tolerance import Tolerance
 from grader.evidence import values as v
 from grader.evidence.restore import restore
 
 _ONLY = v.Text("")
+_OTHER_LABELS = problem("values.labels")
 
 
 def is_row_numbers(index: v.Labels) -> bool:
@@ -21,7 +22,9 @@ def levels_of(index: v.Labels) -> tuple[v.Vector, ...]:
 
 def compare_series(actual: v.Series, expected: v.Series, tolerance: Tolerance, ordered: bool) -> Problem | None:
     if len(actual.values) != len(expected.values):
-        return problem("values.length", count=len(actual.values), too_many=len(actual.values) > len(expected.values))
+        return problem(
+            "values.length", Gap.AMOUNT, count=len(actual.values), too_many=len(actual.values) > len(expected.values)
+        )
     one, other = (v.Table(series.index, (_ONLY,), (series.values,)) for series in (actual, expected))
     return _compare_rows(one, other, tolerance, ordered)
 
@@ -46,7 +49,7 @@ def compare_tables(actual: v.Table, expected: v.Table, tolerance: Tolerance, ord
     if extra := [name for name, left in unused.items() if left]:
         return problem("values.extra_column", column=str(restore(extra[0]))[:60])
     if (rows := actual.index.length) != expected.index.length:
-        return problem("values.rows", count=rows, too_many=rows > expected.index.length)
+        return problem("values.rows", Gap.AMOUNT, count=rows, too_many=rows > expected.index.length)
     return _compare_rows(v.Table(actual.index, expected.names, tuple(columns)), expected, tolerance, ordered)
 
 
@@ -85,13 +88,13 @@ def _compare_rows(actual: v.Table, expected: v.Table, tolerance: Tolerance, orde
     found = by_label
     # Row numbers may have been reset. A lone column has nothing else to say which row is which.
     is_series = expected.names == (_ONLY,)
-    labels_differ = by_label is not None and by_label.key == "values.labels"
+    labels_differ = by_label is _OTHER_LABELS
     if found and numbered and (not is_series or labels_differ or ordered):
         orders = vectors.sorting_orders(actual.columns, expected.columns)
         by_content = _first_difference(_rows(actual, orders[0]), _rows(expected, orders[1]), tolerance)
         found = by_content and (in_place if labels_differ else by_label)
     if found is None and ordered and not _is_in_order(actual, expected, tolerance):
-        return problem("values.order")
+        return problem("values.order", Gap.FINISH)
     return found
 
 
@@ -112,7 +115,7 @@ def _by_label(actual: v.Table, expected: v.Table, tolerance: Tolerance) -> Probl
     given, wanted = actual.index, expected.index
     left, right = levels_of(given), levels_of(wanted)
     if len(left) != len(right):
-        return problem("values.labels")
+        return _OTHER_LABELS
     if len(set(wanted.names)) == len(right) and set(given.names) == set(wanted.names):  # Grouped in another order.
         left = tuple(left[given.names.index(name)] for name in wanted.names)
     # Values break ties among repeated labels, so they are the least significant keys.
@@ -122,9 +125,7 @@ def _by_label(actual: v.Table, expected: v.Table, tolerance: Tolerance) -> Probl
     )
     one = _rows(v.Table(v.Labels(given.length, left), actual.names, actual.columns), by_value[0][by_labels[0]])
     other = _rows(expected, by_value[1][by_labels[1]])
-    return (
-        _first_difference(one, other, tolerance) if _labels_agree(one.index, other.index) else problem("values.labels")
-    )
+    return _first_difference(one, other, tolerance) if _labels_agree(one.index, other.index) else _OTHER_LABELS
 
 
 def _rows(table: v.Table, order: vectors.Positions) -> v.Table:
@@ -135,7 +136,7 @@ def _rows(table: v.Table, order: vectors.Positions) -> v.Table:
 def _first_difference(actual: v.Table, expected: v.Table, tolerance: Tolerance) -> Problem | None:
     for name, one, other in zip(expected.names, actual.columns, expected.columns, strict=True):
         if count := vectors.count_differences(one, other, tolerance):
-            return problem("values.elements", every=count == len(other), column=restore(name))
+            return problem("values.elements", Gap.VALUES, every=count == len(other), column=restore(name))
     return None
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.tolerance import Tolerance
+from grader.evidence.floats import Floats
 
 Counts = NDArray[np.intp]
 

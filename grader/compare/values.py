@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from grader.compare import tables, vectors
+from grader.compare import summaries, tables, vectors
 from grader.compare.months import with_months_of
-from grader.compare.problem import Problem, problem
+from grader.compare.problem import Gap, Problem, problem
 from grader.compare.shapes import as_array, as_series, describe, items_of, only_element
 from grader.compare.tolerance import Tolerance
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
+from grader.evidence.restore import restore
 
-_DIFFERS = problem("values.differs")
+_DIFFERS = problem("values.differs", Gap.VALUES)
 _TWO_DIGITS_OF_AN_AXIS = Tolerance(rtol=0.01)
 _MAX_UNPAIRED = 200
 
@@ -26,13 +27,29 @@ class Standard:
     aspects: frozenset[str] = frozenset()  # Of a plot, beyond what it draws.
     overlaid: bool = False  # A plot may hold other questions' plots too.
     helper_columns: bool = False  # A table may have more columns than the solution's.
+    is_summary: bool = False  # A table with row numbers is a summary, with its groups in the first column.
+    transposable: bool = True  # A summary's rows and columns may change places.
+    required_names: frozenset[str] = frozenset()  # Headings of a summary that the question spells out.
 
 
 def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem | None:
+    """None when the two are the same value."""
     if isinstance(actual, v.Number) and isinstance(expected, v.Number):
         return None if _same_number(actual.value, expected.value, standard.tolerance) else _DIFFERS
     if standard.same_type and describe(actual) != describe(expected):
         return _wrong_kind(actual, expected)
+    found = _compare_as_written(actual, expected, standard)
+    if found is None or standard.same_type or not (standard.is_summary or summaries.is_summary(expected)):
+        return found
+    if not standard.required_names <= {str(restore(name)) for name in getattr(actual, "names", ())}:
+        return found
+    rows = summaries.find_rows(actual, expected, standard.tolerance, standard.transposable)
+    if rows is None:
+        return found
+    return problem("values.order", Gap.FINISH) if standard.ordered and not summaries.in_order(rows, expected) else None
+
+
+def _compare_as_written(actual: v.Value, expected: v.Value, standard: Standard) -> Problem | None:
     match expected:
         case v.Nothing() | v.Flag() | v.Number() | v.Text() | v.Atom():
             return _compare_scalar(actual, expected, standard)
@@ -67,12 +84,12 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
 
 def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:
     if isinstance(actual, v.Function) and not isinstance(expected, v.Function):
-        return problem("values.not_called", name=actual.name[:60])
+        return problem("values.not_called", Gap.KIND, name=actual.name[:60])
     if describe(actual) == "tuple" != describe(expected) and len(items_of(actual) or ()) == 1:
         return problem("values.stray_comma")
     if describe(actual) == describe(expected):
         return problem("values.too_large") if isinstance(actual, v.Opaque) and actual.shape is not None else _DIFFERS
-    return problem("values.kind", actual=describe(actual), expected=describe(expected))
+    return problem("values.kind", Gap.KIND, actual=describe(actual), expected=describe(expected))
 
 
 def _same_number(actual: float, expected: float, tolerance: Tolerance) -> bool:
@@ -94,7 +111,7 @@ def _compare_scalar(actual: v.Value, expected: v.Scalar, standard: Standard) -> 
 
             return None if same_formula(actual.value, expected.value) else _DIFFERS
         is_close = actual.value.casefold().split() == expected.value.casefold().split()
-        return problem("values.spelling") if is_close else _DIFFERS
+        return problem("values.spelling", Gap.FINISH) if is_close else _DIFFERS
     return None if actual == expected else _DIFFERS
 
 
@@ -103,31 +120,32 @@ def _compare_sequences(actual: v.Value, expected: v.Array | v.Items, standard: S
         element = only_element(expected)
         return _wrong_kind(actual, expected) if element is None else compare(actual, element, standard)
     container = getattr(actual, "container", "array" if isinstance(actual, v.Series | v.Table) else None)
-    if container in (None, "set") or (container == "tuple") != (expected.container == "tuple"):
-        return _wrong_kind(actual, expected)
     given, wanted = as_array(actual), as_array(expected)
+    are_numbers = given and wanted and vectors.is_numeric(wanted.values) and len(wanted.values) > 1
+    if container in (None, "set") or ((container == "tuple") != (expected.container == "tuple") and not are_numbers):
+        return _wrong_kind(actual, expected)
     if given and wanted and (given.shape != wanted.shape or isinstance(expected, v.Array)):
         return _compare_arrays(given, wanted, standard.tolerance)
     items, wanted_items = items_of(actual), items_of(expected)
     if items is None or wanted_items is None:
         return _wrong_kind(actual, expected)
     if len(items) != len(wanted_items):
-        return problem("values.length", count=len(items), too_many=len(items) > len(wanted_items))
+        return problem("values.length", Gap.AMOUNT, count=len(items), too_many=len(items) > len(wanted_items))
     wrong = sum(compare(one, other, standard) is not None for one, other in zip(items, wanted_items, strict=True))
     if wrong and given and wanted and vectors.is_reordering(given.values, wanted.values, standard.tolerance):
-        return problem("values.order")
-    return problem("values.elements", every=wrong == len(items), column="") if wrong else None
+        return problem("values.order", Gap.FINISH)
+    return problem("values.elements", Gap.VALUES, every=wrong == len(items), column="") if wrong else None
 
 
 def _compare_arrays(actual: v.Array, expected: v.Array, tolerance: Tolerance) -> Problem | None:
     if actual.shape != expected.shape:
         if len(actual.shape) == len(expected.shape) == 1:
-            return problem("values.length", count=actual.shape[0], too_many=actual.shape > expected.shape)
+            return problem("values.length", Gap.AMOUNT, count=actual.shape[0], too_many=actual.shape > expected.shape)
         return problem("values.shape", shape=actual.shape)
     wrong = vectors.count_differences(actual.values, expected.values, tolerance)
     if wrong and vectors.is_reordering(actual.values, expected.values, tolerance):
-        return problem("values.order")
-    return problem("values.elements", every=wrong == len(expected.values), column="") if wrong else None
+        return problem("values.order", Gap.FINISH)
+    return problem("values.elements", Gap.VALUES, every=wrong == len(expected.values), column="") if wrong else None
 
 
 def _compare_with_series(actual: v.Value, expected: v.Series, standard: Standard) -> Problem | None:
@@ -137,14 +155,16 @@ def _compare_with_series(actual: v.Value, expected: v.Series, standard: Standard
         is_summary = actual.index.length == expected.index.length and not tables.is_row_numbers(expected.index)
         return problem("values.extra_columns") if is_summary else _wrong_kind(actual, expected)
     found = _compare_sequences(actual, v.Array("array", (len(expected.values),), expected.values), standard)
-    return _wrong_kind(actual, expected) if found and found.key == "values.kind" else found
+    return _wrong_kind(actual, expected) if found and found.gap is Gap.KIND else found
 
 
 def _compare_sets(actual: v.Value, expected: v.Items, standard: Standard) -> Problem | None:
     if not isinstance(actual, v.Items) or actual.container != "set":
         return _wrong_kind(actual, expected)
     if len(actual.items) != len(expected.items):
-        return problem("values.length", count=len(actual.items), too_many=len(actual.items) > len(expected.items))
+        return problem(
+            "values.length", Gap.AMOUNT, count=len(actual.items), too_many=len(actual.items) > len(expected.items)
+        )
     spare, unpaired = list(set(actual.items) - set(expected.items)), set(expected.items) - set(actual.items)
     if len(unpaired) > _MAX_UNPAIRED:
         given, wanted = vectors.from_scalars(actual.items), vectors.from_scalars(expected.items)
@@ -152,7 +172,7 @@ def _compare_sets(actual: v.Value, expected: v.Items, standard: Standard) -> Pro
     for item in unpaired:
         partner = next((other for other in spare if compare(other, item, standard) is None), None)
         if partner is None:
-            return problem("values.elements", every=False, column="")
+            return problem("values.elements", Gap.VALUES, every=False, column="")
         spare.remove(partner)
     return None
 
@@ -171,4 +191,4 @@ def _compare_mappings(actual: v.Value, expected: v.Mapping, standard: Standard) 
         return problem("values.keys")
     pairs = zip(expected.keys, expected.items, strict=True)
     wrong = sum(compare(given[key], item, standard) is not None for key, item in pairs)
-    return problem("values.elements", every=wrong == len(given), column="") if wrong else None
+    return problem("values.elements", Gap.VALUES, every=wrong == len(given), column="") if wrong else None

@@ -137,6 +137,8 @@ class Plot(Struct, frozen=True, tag=True, array_like=True):
     panels: tuple[Panel, ...] = ()
     title: str = ""
     legend: tuple[str, ...] = ()
+    legend_title: str = ""
+    named_colours: tuple[tuple[str, str], ...] = ()  # What the legend calls each colour, as in ("Gentoo", "#ff7f0e").
 
     def __post_init__(self) -> None:
         layers = [layer for panel in self.panels for layer in panel.layers]

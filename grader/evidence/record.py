@@ -1,20 +1,19 @@
 """What one run of code left behind. All of it is untrusted."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
+from grader.evidence.facts import Caption, CellFacts, Provenance, Short
 from grader.evidence.requests import Step
 from grader.evidence.values import Value
 
-Short = Annotated[str, Meta(max_length=1000)]
 Site = tuple[int, int, int]  # A place in the source: cell from 0, line from 1, column.
 SETUP = -1  # The cell number of the exercise's setup.
 
 Kind = Literal[
     "value",  # of a bare expression
     "printed",  # an argument of print, a number in printed text, or an item of a bare `a, b`
-    "percent",  # the proportion that a printed percentage stands for
     "label",  # text, or a number in text, that is a literal of the program
     "plot",
     "variable",  # assigned by the code
@@ -29,6 +28,7 @@ Kind = Literal[
     "raised",  # by a probe
     "output",  # the text that a statement printed or displayed
     "calls",  # of one of the code's own functions, as a table
+    "ties",  # the sizes of the runs of equal keys in one ranking
     "import",
     "source",
 ]
@@ -46,6 +46,8 @@ class Seen(Struct, frozen=True, array_like=True):
     parameter: Short = ""  # Or, of an error, the name that does not exist.
     position: int = 0  # Of an argument, from 1.
     text: Short = ""  # An argument as it was written, or an error's message.
+    provenance: Provenance = Provenance()  # Of a variable or a shown value, in a run that reports facts.
+    caption: Caption = Caption()
 
 
 class Failure(Struct, frozen=True, array_like=True):
@@ -74,4 +76,6 @@ class Evidence(Struct, frozen=True, array_like=True):
     failures: tuple[Failure, ...] = ()
     skipped: tuple[Short, ...] = ()  # Shell commands and magics that were not run.
     displays: tuple[Display, ...] = ()
-    scale: float = 0.0  # The size of the largest input, in a run that is nudged or asks for it.
+    scale: float = 0.0  # The size of the largest input, in a run that is perturbed or asks for it.
+    facts: tuple[CellFacts, ...] = ()  # For each cell, in a run that reports them.
+    work: int = 0  # The function calls that the code made, in a run that counts them.

@@ -1,6 +1,6 @@
 """What the trusted side asks of a worker. A plan says what to record, and never holds an expected value."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -55,6 +55,7 @@ class Plan(Struct, frozen=True, array_like=True):
     functions: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()  # The functions whose arguments are wanted too.
     probes: tuple[Probe, ...] = ()
+    probes_often: bool = False  # After every statement too, for work that does not say where each answer ends.
     output: bool = False
     source: bool = False  # The code without comments, and its imports.
     display: bool = False  # Text and tables, for a person to look at.
@@ -72,6 +73,14 @@ class Substitution(Struct, frozen=True, array_like=True):
     value: Value
 
 
+class TieBreak(NamedTuple):
+    """Puts the items that tie from rank `start` in `order`, in the ranking at `place`. The default changes nothing."""
+
+    place: str = ""
+    start: int = 0
+    order: tuple[int, ...] = ()
+
+
 class Source(Struct, frozen=True, array_like=True):
     text: str
     question: str | None = None
@@ -83,8 +92,13 @@ class Run(Struct, frozen=True, array_like=True):
     version: DataVersion = DataVersion()
     unrounded: bool = False
     perturbation: int = 0  # When not 0, the seed with which inputs move by a few units in the last place.
-    seed: int = 0  # When not 0, the code draws other random numbers, except in `given_lines`.
-    given_lines: tuple[str, ...] = ()
+    seed: int = 0  # When not 0, the code draws other random numbers, except in `given_shapes`.
+    given_shapes: tuple[int, ...] = ()  # The starters' statements, whose random numbers are data.
+    shifts_lone_seeds: bool = False  # With `seed`, even `sample(5, random_state=1)` draws other numbers.
+    tie_break: TieBreak | None = None  # When given, the ties in each ranking are reported.
+    reports_facts: bool = False
+    most_work: int = 0  # When not 0, function calls are counted up to this many.
+    stops: tuple[Step, ...] | None = None  # When given, an error ends its cell only in these statements.
     substitutions: tuple[Substitution, ...] = ()
     set_up: bool = True
     cuts: tuple[Step, ...] = ()  # Each cell named here stops before that statement. Probes follow the cells.

@@ -124,8 +124,11 @@ class Items(Tagged, frozen=True):
     container: Literal["list", "tuple", "set"]
     items: tuple[Value, ...]
     depth: int = 1
+    fields: tuple[str, ...] = ()  # Of a named tuple, such as a test's ("statistic", "pvalue").
 
     def __post_init__(self) -> None:
+        if len(self.fields) not in (0, len(self.items)):
+            raise ValueError("a tuple's fields do not fit its items")
         _check_depth(self.depth, self.items)
 
 

@@ -6,17 +6,26 @@ import contextlib
 import re
 from collections.abc import Iterable
 
+from grader import trees
+
+_STRING_OR_COMMENT = re.compile(r"""("[^"\n]{0,500}"|'[^'\n]{0,500}')|#.*""")
+
 
 def parse_or_nothing(source: str) -> ast.Module:
     """A starter need not parse."""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.parse(source)
+        return trees.parse(source)
     return ast.Module([], [])
 
 
 def code_lines(source: str) -> list[str]:
-    """The lines that do something, without their indentation."""
-    return [line for line in map(str.strip, source.splitlines()) if line and not line.startswith("#")]
+    """The lines that do something, without their indentation or comments."""
+    return [line for line in map(str.strip, without_comments(source).splitlines()) if line]
+
+
+def without_comments(source: str) -> str:
+    """By the text alone, so it is safe on students' code. Line numbers stay as they are."""
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", source) if "#" in source else source
 
 
 def names_read(tree: ast.AST) -> set[str]:
@@ -59,8 +68,8 @@ def needed_for(names: Iterable[str], statements: list[ast.stmt], modules: Iterab
 
 def earlier_cells_needed(earlier: list[str], code: str, names: Iterable[str], setup: str) -> list[bool]:
     """For each earlier cell, whether `code`, or the variables `names` after it, can depend on it."""
-    cells, own = [ast.parse(source).body for source in earlier], parse_or_nothing(code).body
-    everything = [*ast.parse(setup).body, *(statement for cell in cells for statement in cell)]
+    cells, own = [trees.parse(source).body for source in earlier], parse_or_nothing(code).body
+    everything = [*trees.parse(setup).body, *(statement for cell in cells for statement in cell)]
     modules = {name for each in everything if isinstance(each, ast.Import) for name in names_bound(each)}
     wanted = set(names)
     for statement in reversed(own):
@@ -77,34 +86,43 @@ def _wanted_before(statement: ast.stmt, wanted: set[str]) -> set[str]:
     return wanted.difference(*replaced).union(names_read(statement), *updated)
 
 
-def asks_for_order(solution: str, name: str | None) -> bool:
-    """Whether the solution sorts on its way to the variable `name`, or to its last statement."""
-    statements = ast.parse(solution).body
-    last = [] if name or not statements else [statements.pop()]
-    needed = needed_for([name] if name else [read for part in last for read in names_read(part)], statements)
-    route = [statement for statement, is_needed in zip(statements, needed, strict=True) if is_needed] + last
-    methods = {node.attr for statement in route for node in ast.walk(statement) if isinstance(node, ast.Attribute)}
-    return any(method.startswith("sort_") or method in ("nlargest", "nsmallest") for method in methods)
-
-
 def relies_on_starter(solution: str, starter: str, known: set[str]) -> bool:
     """Whether the solution goes on from the starter without repeating it."""
-    tree = ast.parse(solution)
+    tree = trees.parse(solution)
     undefined = names_read(tree) - names_bound(tree) - known - set(dir(builtins))
     return not undefined.isdisjoint(names_bound(parse_or_nothing(starter)))
 
 
 def given_opening(solution: str, starter: str) -> str:
     """The solution's first statements, as far as the starter has them too."""
-    given, lines, end = set(code_lines(starter)), solution.split("\n"), 0
-    for statement in ast.parse(solution).body:
-        if not given.issuperset(code_lines("\n".join(lines[statement.lineno - 1 : statement.end_lineno]))):
+    given, end = shapes_in(starter), 0
+    for statement in trees.parse(solution).body:
+        if trees.shape_of(ast.walk(statement)) not in given:
             break
         end = statement.end_lineno or end
-    return "".join(f"{line}\n" for line in lines[:end])
+    return "".join(f"{line}\n" for line in solution.split("\n")[:end])
 
 
-def only_sets_columns(source: str, table: str | None) -> bool:
-    """Whether the code assigns to columns of `table`, and neither picks its columns nor takes any away."""
-    is_set = table and re.search(rf"^{table}\[[^\[\]\n]+\] *=[^=]", source, re.MULTILINE)
-    return bool(is_set) and not re.search(r"\b(?:drop|del|pop|filter)\b|\[\[|\.i?loc\[:", source)
+def shapes_in(source: str) -> frozenset[int]:
+    """The shape of each statement, nested ones too. Of a starter that does not parse, each line that does counts."""
+    tree = parse_or_nothing(source)
+    parsed = [tree] if tree.body else [parse_or_nothing(line) for line in code_lines(source)]
+    statements = (node for each in parsed for node in ast.walk(each) if isinstance(node, ast.stmt))
+    return frozenset(trees.shape_of(ast.walk(statement)) for statement in statements)
+
+
+def closing_look(solution: str) -> str | None:
+    """The variable that the last statement only looks at, as `table.head()` does."""
+    last = trees.parse(solution).body[-1:]
+    return trees.looked_at(last[0].value) if last and isinstance(last[0], ast.Expr) else None
+
+
+def table_changed_and_glanced_at(solution: str) -> str | None:
+    """`table`, for a solution such as `table["z"] = ...` and then `table.head()`, whose work is the new column."""
+    *earlier, last = trees.parse(solution).body or [ast.Pass()]
+    if not isinstance(last, ast.Expr) or not trees.is_glance(last.value):
+        return None
+    table = trees.looked_at(last.value)
+    stores = (node for each in earlier for node in ast.walk(each) if isinstance(node, ast.Subscript))
+    is_changed = any(isinstance(node.ctx, ast.Store) and getattr(node.value, "id", "") == table for node in stores)
+    return table if is_changed and not any(table in names_bound(each) for each in earlier) else None

@@ -14,15 +14,17 @@ from grader.errors import ExerciseError
 from grader.exercise.analysis import parse_or_nothing
 from grader.exercise.spec import Code
 
-ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "mistake")
+ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "alternative", "mistake")
 _PYTHON = ("python", "py", "python3")
 _FRONT_MATTER = re.compile(r"\A\s*?---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _FENCE_LINE = re.compile(rf"^([ \t>]*(?:```+|~~~+) ?python +(?:{'|'.join(ROLES)})\b)(.*)", re.MULTILINE | re.IGNORECASE)
 _BACKTICK = "\ue000"
 _OPTION_LINES = re.compile(r"\A(?:\s*# ?\|.*\n?)+")  # Formatters add the space.
-_ONE_OPTION = re.compile(r"(expect|id|points|rtol|atol|hint)\s*[=:]\s*((?!.* (?:expect|id|points|rtol|atol)=).*)")
+_ONE_OPTION = re.compile(
+    r"(expect|called|id|points|rtol|atol|hint)\s*[=:]\s*((?!.* (?:expect|called|id|points|rtol|atol)=).*)"
+)
 _SPACED_OPTION = re.compile(
-    r"""(?P<quoted>"[^"]*"|'[^']*')|\bexpect\s*=\s*\w+(?:\s*,\s*\w+)*(?![\w=])|\b(?:id|points|rtol|atol|hint)\s*=\s*"""
+    r"""(?P<quoted>"[^"]*"|'[^']*')|\bexpect\s*=\s*\w+(?:\s*,\s*\w+)*(?![\w=])|\b(?:called|id|points|rtol|atol|hint)\s*=\s*"""
 )
 _FLAGS = ("manual", "hidden")
 _MAGIC = re.compile(r"^(?:%[a-z]|!\w).*", re.MULTILINE)

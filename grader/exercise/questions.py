@@ -1,11 +1,11 @@
 """Assembles a question from the blocks round its solution."""
 
-import ast
 import math
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from grader import trees
 from grader.checks.block import BlockError, read_block
 from grader.checks.spec import Check, Equal, Subject, leaves
 from grader.errors import ExerciseError
@@ -14,7 +14,7 @@ from grader.exercise.blocks import Block, suggest
 from grader.exercise.spec import Code, Mistake, Question
 
 _OPTIONS = {
-    "solution": ("expect", "id", "points", "rtol", "atol", "manual"),
+    "solution": ("expect", "called", "id", "points", "rtol", "atol", "manual"),
     "check": ("hidden",),
     "mistake": ("hint",),
 }
@@ -73,6 +73,8 @@ def build_question(path: Path, draft: QuestionBlocks, number: int, known_names: 
         checks=checks,
         success=success,
         accepts=tuple(_whole(b.code, opening) for b in draft.following if b.role == "accept"),
+        alternatives=tuple(_whole(b.code, opening) for b in draft.following if b.role == "alternative"),
+        called=tuple(filter(None, map(str.strip, options.get("called", "").split(",")))),
         mistakes=tuple(
             Mistake(_whole(b.code, opening), b.options.get("hint")) for b in draft.following if b.role == "mistake"
         ),
@@ -95,17 +97,20 @@ def _checks(path: Path, draft: QuestionBlocks) -> tuple[tuple[Check, ...], str |
     expected = dict.fromkeys(filter(None, map(str.strip, draft.solution.options.get("expect", "").split(","))))
     if bad := [name for name in expected if not name.isidentifier()]:
         raise ExerciseError(path, place, f"expect= lists variables, and {bad[0]!r} cannot be one")
+    has_defaults = all(check.hidden for check in written)  # Hidden checks add to the default ones.
+    if has_defaults and (table := analysis.table_changed_and_glanced_at(draft.solution.code.source)):
+        expected[table] = None
     compared = {leaf.subject for check in written for leaf in leaves(check.rule) if isinstance(leaf, Equal)}
     covered = {subject.name for subject in compared if subject.kind == "object"}
     checks = [Check(Equal(Subject("object", name)), place) for name in expected if name not in covered]
-    if all(check.hidden for check in written):  # Hidden checks add to the default ones.
+    if has_defaults and analysis.closing_look(draft.solution.code.source) not in expected:
         checks.append(Check(Equal(Subject("answer")), place, optional=True))
     return (*checks, *written), success
 
 
 def _whole(code: Code, opening: str) -> Code:
     """An accepted answer or a mistake may leave out the lines that the starter gives."""
-    given = analysis.names_changed(ast.parse(opening))
+    given = analysis.names_changed(trees.parse(opening))
     return code if given <= analysis.names_changed(analysis.parse_or_nothing(code.source)) else _after(opening, code)
 
 

@@ -1,11 +1,11 @@
 """Reads an exercise from its file, and finds the exercises in a folder."""
 
-import ast
 import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader import trees
 from grader.errors import ExerciseError, GraderError
 from grader.exercise import analysis
 from grader.exercise.blocks import Block, markdown_blocks, notebook_blocks
@@ -112,13 +112,13 @@ def _blocks(path: Path) -> Iterator[Block]:
 
 def _questions(path: Path, drafts: list[QuestionBlocks], setup: list[Code], known: set[str]) -> tuple[Question, ...]:
     for code in setup:
-        known |= analysis.names_bound(ast.parse(code.source))
+        known |= analysis.names_bound(trees.parse(code.source))
     questions: dict[str, Question] = {}
     for number, draft in enumerate(drafts, 1):
         question = build_question(path, draft, number, known)
         if questions.setdefault(question.id, question) is not question:
             raise ExerciseError(path, draft.solution.code.place(0), f"two questions have the id {question.id}")
-        known |= set() if question.manual else analysis.names_bound(ast.parse(question.solution.source))
+        known |= set() if question.manual else analysis.names_bound(trees.parse(question.solution.source))
     return tuple(questions.values())
 
 

@@ -28,7 +28,7 @@ class Mistake:
     hint: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
     id: str
     prompt: str  # Markdown: the prose since the previous question.
@@ -38,10 +38,12 @@ class Question:
     manual: bool = False
     checks: tuple[Check, ...] = ()
     accepts: tuple[Code, ...] = ()
+    alternatives: tuple[Code, ...] = ()  # Right answers with other values.
     mistakes: tuple[Mistake, ...] = ()
     success: str | None = None
     rtol: float = 1e-6
     atol: float = 0.0
+    called: tuple[str, ...] = ()  # What a student's caption may call the answer, such as "variance".
 
 
 @dataclass(frozen=True)

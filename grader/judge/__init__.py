@@ -1,5 +1,1 @@
-"""The one way through: run the solution and the submission under one plan, compare, score and explain."""
-
-from grader.judge.grader import Grader
-
-__all__ = ["Grader"]
+"""Decides whether work is right, and what it earns. Hints are not its business, so none can change a score."""

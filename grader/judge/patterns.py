@@ -5,21 +5,22 @@ import re
 from grader.errors import GraderError
 from grader.evidence import values as v
 from grader.evidence.requests import Plan, Source
-from grader.judge.bench import PLAIN, Bench, Runs
+from grader.runner.prepared import PreparedExercise
+from grader.runner.runner import Runner
 
 _ESCAPE = re.compile(r"\\.|\(\?")
 _MAX_STEPS = 10_000_000
 
 
-def count_matches(pattern: str, text: str, bench: Bench) -> int:
+def count_matches(pattern: str, text: str, prepared: PreparedExercise) -> int:
     """`re` cannot be interrupted, so a search that might be slow is made in a process that the sandbox can stop."""
     if _is_surely_quick(pattern, len(text)):
         return len(re.findall(pattern, text, re.MULTILINE))
     code = f"import re\nre.subn({pattern!r}, '', {text!r}, flags=re.MULTILINE)[1]"
-    for seen in Runs(bench, (Source(code, "search"),), Plan(answers=True))[PLAIN].evidence.seen:
+    for seen in Runner(prepared, (Source(code, "search"),), Plan(answers=True)).run().evidence.seen:
         if seen.kind == "value" and isinstance(seen.value, v.Number):
             return int(seen.value.value)
-    raise GraderError(f"{bench.exercise.path}: the pattern {pattern!r} takes too long on this answer: simplify it")
+    raise GraderError(f"{prepared.exercise.path}: the pattern {pattern!r} takes too long on this answer: simplify it")
 
 
 def _is_surely_quick(pattern: str, length: int) -> bool:

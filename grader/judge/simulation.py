@@ -1,159 +1,209 @@
 """Judges a random value by its distribution.
 
-The solution runs on 25 seeds and the answer on up to k. A summary of the answer (its value, or a long run's mean,
-spread or a quantile) is rejected only if all k fall outside the range of the solution's 25. When the two have one
-distribution, whatever it is, every interleaving of the 25 + k is as likely, and just k + 1 of them do that. k is chosen
-to bring the chance, over all summaries, under FALSE_REJECTION.
+The solution and the answer each run on other seeds, and `distribution` compares the two sets of runs. That is done in
+rounds of growing size. An answer that plainly fits is accepted early, which never adds to the chance of a false
+rejection. Heavy code gets fewer rounds; its weight is counted in function calls, so a verdict is the same every time.
 """
 
-import itertools
-import math
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from grader.compare import tables, vectors
-from grader.compare.problem import Problem
-from grader.compare.shapes import as_array
-from grader.compare.tolerance import Floats, Tolerance
-from grader.compare.values import compare
+from grader.caching import once
+from grader.compare.problem import Gap, Problem, problem
 from grader.evidence import values as v
+from grader.evidence.facts import Origin
+from grader.evidence.floats import Floats
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
-from grader.evidence.restore import numbers
+from grader.expect.target import Target
+from grader.judge import misses, typed_in
 from grader.judge.attempt import Attempt
-from grader.judge.bench import Mode
-from grader.judge.target import DRAWS, Target
-from grader.judge.trace import Candidate
-
-FALSE_REJECTION = 5e-7
-SOLUTION_DRAWS = 25
-_LONG = 30  # Values from which a run is summarised, and not taken element by element.
-_MAX_SUMMARIES = 100
-
-
-def answer_draws(summaries: int) -> int:
-    return next(
-        k for k in itertools.count(2) if summaries * (k + 1) / math.comb(SOLUTION_DRAWS + k, k) < FALSE_REJECTION
-    )
+from grader.judge.distribution import Contrast, strongest_contrast
+from grader.judge.draws import Draw, summarise
+from grader.judge.matching import find_statement, match, miss
+from grader.judge.outcome import Match, Outcome
+from grader.judge.working import is_literal
+from grader.runner.index import Candidate
+from grader.runner.modes import PLAIN, UNROUNDED, Mode
+from grader.runner.runner import MOST_WORK
 
 
-@dataclass(frozen=True)
-class Summary:
-    form: Hashable  # What two draws must have in common to be comparable: their size and labels.
-    numbers: Floats
+class Round(NamedTuple):
+    answer_runs: int
+    solution_runs: int
+    fits_above: float  # The answer is accepted if no test's p-value, times the number of summaries, is below this.
+    most_work: float  # The round is left out for code that makes more function calls.
 
 
-def summarise(value: v.Value | None, coarse: bool = False) -> Summary | None:
-    """`coarse` is for values whose very size is random."""
-    columns = _columns(value)
-    if columns is None:
-        return None
-    length = len(columns[0][1]) if columns else 0
-    parts = [np.array([length], float)] if coarse else []
-    for _, column in columns:
-        if not vectors.is_numeric(column):
-            continue
-        data = numbers(column).astype(float)
-        if coarse or length >= _LONG:
-            data = data[np.isfinite(data)]
-            data = (
-                np.array([data.mean(), data.std(), *np.quantile(data, [0.1, 0.5, 0.9])]) if data.size else np.zeros(5)
-            )
-        parts.append(data)
-    kinds = tuple((name if len(columns) > 1 else "", vectors.is_numeric(column)) for name, column in columns)
-    return Summary((kinds, None if coarse else length), np.nan_to_num(np.concatenate([[], *parts]))[:_MAX_SUMMARIES])
+ROUNDS = (
+    Round(4, 16, 0.1, np.inf),
+    Round(12, 40, 0.02, np.inf),
+    Round(40, 100, 0.003, MOST_WORK - 1),
+    Round(150, 250, 0, MOST_WORK // 4),
+)
+FALSE_REJECTION = 8e-7
+_OWN_SEEDS = 1000  # The answer's seeds start here, so that its runs are independent of the solution's.
+_FEW_OUTCOMES = 8
+_MAX_TRIED = 4
 
 
-def _columns(value: v.Value | None) -> list[tuple[str, v.Vector]] | None:
-    if isinstance(value, v.Number | v.Flag | v.Text):
-        value = v.Items("list", (value,))
-    elif isinstance(value, v.Mapping):
-        pairs = sorted(zip(value.keys, value.items, strict=True), key=lambda pair: repr(pair[0]))
-        value = v.Items("list", tuple(item for _, item in pairs), value.depth)
-    if isinstance(value, v.Series | v.Table):
-        named = (
-            [("", value.values)]
-            if isinstance(value, v.Series)
-            else sorted(zip(map(repr, value.names), value.columns, strict=True), key=lambda pair: pair[0])
+def match_random(attempt: Attempt, target: Target) -> Outcome:
+    """For a target whose value changes with the seed."""
+    simulation = _Simulation(attempt, target)
+    exact = match(attempt, target)
+    if exact.passed and exact.match and simulation.shares_its_numbers(exact.match):
+        return exact
+    if not simulation.solution_draws(ROUNDS[0].solution_runs):  # Nothing can be measured of such a value.
+        return exact
+    statement = find_statement(attempt, target, simulation.is_plausible)
+    if not statement.right and (statement.wrong is None or statement.is_unclear or statement.is_misnamed):
+        return miss(attempt, target, statement)
+    outcomes = []
+    for stated in statement.right[::-1][:_MAX_TRIED] or filter(None, [statement.wrong]):
+        outcomes.append(simulation.judge(stated))
+        if outcomes[-1].passed:
+            return outcomes[-1]
+    return outcomes[0]
+
+
+def is_rejected(contrast: Contrast) -> bool:
+    """The first round is too small to reject, so the chance of a false rejection is shared among the others."""
+    return contrast.p * contrast.tests < FALSE_REJECTION / (len(ROUNDS) - 1)
+
+
+def plainly_fits(contrast: Contrast, summaries: int, round: Round) -> bool:
+    return contrast.p * summaries > round.fits_above
+
+
+class _Simulation:
+    def __init__(self, attempt: Attempt, target: Target) -> None:
+        self._attempt, self._target = attempt, target
+        self._mode = UNROUNDED if attempt.rounds and not target.is_rounded() else PLAIN
+
+    def shares_its_numbers(self, found: Match) -> bool:
+        """Whether the code is the solution's in all but name. Ten coins give the solution's 5 heads by mere luck."""
+        if not isinstance(self._target.value, v.Scalar):
+            return True
+        modes = (Mode(seed=seed) for seed in (1, 2, 3))
+        pairs = (
+            (replace(found, mode=mode._replace(unrounded=found.mode.unrounded)), self._target.on(mode))
+            for mode in modes
         )
-        if tables.is_row_numbers(value.index):
-            return named
-        order = np.lexsort([vectors.ranks(level)[0] for level in value.index.levels])
-        return [(name, vectors.take(column, order)) for name, column in named]
-    if value is not None and (array := as_array(value)):
-        return [("", array.values)]
-    if isinstance(value, Plot | Model) and (runs := value.simulated) is not None:
-        return [(str(number), v.Vector("float", run.tobytes())) for number, run in enumerate(runs)]
-    return None
+        return all(self._target.is_same(own.value(), expected) for own, expected in pairs)
 
+    def is_plausible(self, candidate: Candidate) -> bool:
+        """A rough test, which only says which of several values is meant."""
+        draws, own = self.solution_draws(ROUNDS[0].solution_runs), self._summary(candidate.value)
+        if own is None or own.form != draws[0].form or self._apart_from_chance(candidate.value):
+            return False
+        if len(own.numbers) > 1:
+            return True
+        seen = [draw.numbers[0] for draw in draws]
+        return bool(min(seen) - np.ptp(seen) <= own.numbers[0] <= max(seen) + np.ptp(seen))
 
-@dataclass
-class _Contender:
-    candidate: Candidate
-    draws: list[Summary] = field(default_factory=list)
-    changes: bool = False  # It is not the same value on every seed.
+    def judge(self, stated: Candidate) -> Outcome:
+        attempt, target = self._attempt, self._target
+        found = Match(target, stated, attempt.runner, self._mode)
+        if (exact := found.value()) is None:
+            found, exact = replace(found, mode=PLAIN), stated.value
+        own, model = self._summary(exact), self.solution_draws(ROUNDS[0].solution_runs)[0]
+        if fault := self._apart_from_chance(exact):
+            return misses.wrong(attempt, found, fault)
+        if own is None or own.form != model.form:
+            return misses.wrong(attempt, found, target.judge(exact) or problem("values.distribution"))
+        if is_literal(stated):
+            return typed_in.outcome(found)
+        if not attempt.drew:
+            return misses.wrong(attempt, found, problem("values.not_random"))
+        if fault := self._distribution_fault(found, model) or self._ignores_the_data(found):
+            return misses.wrong(attempt, found, fault)
+        if target.difference(stated.value, exact, rounded=True):
+            return misses.wrong(attempt, found, problem("values.over_rounded", Gap.FINISH))
+        return Outcome(match=found)
 
+    @once
+    def solution_draws(self, count: int) -> list[Draw]:
+        draws = list(filter(None, map(self._summary, self._target.draws(count))))
+        return [draw for draw in draws if draw.form == draws[0].form]
 
-def find_simulated(attempt: Attempt, target: Target, unrounded: bool) -> Candidate | None:
-    """A candidate that is a draw from the solution's distribution. The draws stop as soon as one is found."""
-    if not DRAWS.search(attempt.runs.source + "".join(attempt.runs.bench.stage.setup)):
+    def _distribution_fault(self, found: Match, model: Draw) -> Problem | None:
+        values: list[v.Value | None] = []
+        lone_seeds = not self._target.pins_a_draw()
+        for number, round in enumerate(ROUNDS):
+            if round.most_work < np.inf and self._work() > round.most_work:
+                break
+            seeds = range(_OWN_SEEDS + len(values), _OWN_SEEDS + round.answer_runs)
+            modes = (found.mode._replace(seed=seed, shifts_lone_seeds=lone_seeds) for seed in seeds)
+            values += [replace(found, mode=mode).value() for mode in modes]
+            draws = [draw for draw in map(self._summary, values) if draw and draw.form == model.form]
+            if not draws:
+                return problem("values.distribution")
+            if len(model.numbers) > 1 and number and all(value == values[0] for value in values):
+                return problem("values.not_random")  # The summaries of a shuffled column are the column's own.
+            expected = _stacked(self.solution_draws(round.solution_runs))
+            contrast = strongest_contrast(_stacked(draws), expected)
+            if is_rejected(contrast):
+                return _what_differs(contrast, draws, expected)
+            # One roll of a die shows a missing face only over many runs.
+            is_coarse = len(model.numbers) == 1 and len(np.unique(expected)) <= _FEW_OUTCOMES
+            varies = any(value != values[0] for value in values)
+            if plainly_fits(contrast, len(model.numbers), round) and varies and not is_coarse:
+                break
         return None
-    forms = {summary and summary.form for summary in (summarise(target.on(Mode(seed=seed))) for seed in range(4))}
-    coarse = len(forms) > 1
-    model = summarise(target.value, coarse)
-    if model is None:
-        return None
-    contenders = [
-        _Contender(each)
-        for each in attempt.candidates(target.subject, Mode(unrounded=unrounded), target.value)
-        if differs_beyond_chance(each.value, target) is None
-    ]
-    rounds = answer_draws(max(model.numbers.size, 1))
-    for seed in range(rounds):
-        mode = Mode(unrounded=unrounded, seed=seed and SOLUTION_DRAWS + seed)
-        for contender in contenders:
-            value = attempt.counterpart(target.subject, contender.candidate, mode, target.value)
-            contender.changes |= value is not None and not target.is_same(value, contender.candidate.value)
-            if (summary := summarise(value, coarse)) and summary.form == model.form:
-                contender.draws.append(summary)
-        contenders = [contender for contender in contenders if contender.draws]
-        if not contenders:
+
+    def _ignores_the_data(self, found: Match) -> Problem | None:
+        """`normal(50, 1.5, 200)` may look like bootstrap slopes, but it does not move with the data as they do."""
+        attempt, target = self._attempt, self._target
+        if not attempt.expectations.exercise.datasets or "values" not in attempt.expectations.prepared.twins:
+            return None
+        origin = found.candidate.seen.provenance.origin
+        if origin & (Origin.DATA | Origin.COPY) or not target.moves_on("values"):
+            return None
+        return (
+            problem("values.not_from_the_data") if target.is_same(found.value(Mode("values")), found.value()) else None
+        )
+
+    def _apart_from_chance(self, value: v.Value) -> Problem | None:
+        """What is wrong with a plot or a model, whichever random numbers went into it."""
+        wanted = self._target.value
+        if isinstance(value, Plot) and isinstance(wanted, Plot):
+            from grader.compare.plots import compare_apart_from_data
+
+            return compare_apart_from_data(value, wanted, self._target.standard().aspects)
+        is_either = isinstance(value, Plot | Model) or isinstance(wanted, Plot | Model)
+        return self._target.judge(value) if is_either and type(value) is not type(wanted) else None
+
+    def _summary(self, value: v.Value | None) -> Draw | None:
+        return summarise(value, self._has_any_size())
+
+    @once
+    def _has_any_size(self) -> bool:
+        draws = map(summarise, self._target.draws(ROUNDS[0].solution_runs))
+        return len({draw.form for draw in draws if draw}) > 1
+
+    @once
+    def _work(self) -> int:
+        own = self._attempt.runner.run(Mode(seed=_OWN_SEEDS, counts_work=True)).evidence.work
+        return max(own, self._target.work())
+
+
+def _stacked(draws: list[Draw]) -> Floats:
+    return np.array([draw.numbers for draw in draws])
+
+
+def _what_differs(contrast: Contrast, draws: list[Draw], expected: Floats) -> Problem:
+    """The plainest difference: a value that should never or always come up, or else the centre or the spread."""
+    names, actual = draws[0].names, _stacked(draws)
+    if "variety" in names and (actual[:, names.index("variety")] == 1).all():
+        return problem("values.all_alike")
+    if len(names) == 1 and not np.ptp(actual):
+        return problem("values.not_random")
+    ends = [at for at, name in enumerate(names) if name in ("highest", "lowest") and not np.ptp(expected[:, at])]
+    for places in (ends, [at for at, name in enumerate(names) if name in ("centre", "spread")]):
+        if places and is_rejected(plainer := strongest_contrast(actual[:, places], expected[:, places])):
+            contrast = plainer._replace(summary=places[plainer.summary])
             break
-        count = SOLUTION_DRAWS if seed == rounds - 1 else min(4 * (seed + 1), SOLUTION_DRAWS)
-        # The first draw is left out: the answer may share its random numbers.
-        draws = (summarise(target.on(Mode(seed=number)), coarse) for number in range(1, count + 1))
-        expected = np.array([draw.numbers for draw in draws if draw and draw.form == model.form] or [model.numbers])
-        is_pinned = seed == rounds - 1 and "random_state" in attempt.runs.source
-        for contender in reversed(contenders):
-            if _fits(contender, expected, is_pinned):
-                return contender.candidate
-    return None
-
-
-def differs_beyond_chance(value: v.Value, target: Target) -> Problem | None:
-    """What is wrong with a plot or a model, whichever random numbers went into it."""
-    if isinstance(value, Plot) and isinstance(target.value, Plot):
-        from grader.compare.plots import compare_apart_from_data
-
-        return compare_apart_from_data(value, target.value, target.standard.aspects)
-    is_either = isinstance(value, Plot | Model) or isinstance(target.value, Plot | Model)
-    return (
-        compare(value, target.value, target.standard) if is_either and type(value) is not type(target.value) else None
-    )
-
-
-def _fits(contender: _Contender, expected: Floats, is_pinned: bool) -> bool:
-    actual, exact = np.array([draw.numbers for draw in contender.draws]), Tolerance(1e-9, atol=1e-300)
-    low, high = expected.min(axis=0), expected.max(axis=0)
-    slack = 1e-6 * np.abs(expected).max(initial=0)
-    if is_pinned and not contender.changes:  # One draw is all there is, so the range is widened.
-        return bool(((actual[0] >= 3 * low - 2 * high - slack) & (actual[0] <= 3 * high - 2 * low + slack)).all())
-    if not ((actual >= low - slack) & (actual <= high + slack)).any(axis=0).all():
-        return False
-    # A value that never varies fits only if the solution often gives it too: a shuffle is no bootstrap.
-    if not all(exact.all_close(row, actual[0]) for row in actual):
-        return True
-    repeats = sum(exact.all_close(row, actual[0]) for row in expected)
-    return repeats >= 2 and (contender.changes or actual.shape[1] == 1) and len(actual) > 1
+    what = "between" if contrast.of_spread else names[contrast.summary]
+    return problem("values.distribution", what=what, higher=contrast.is_higher)

@@ -1,64 +1,63 @@
-"""Judges one question of a submission: its checks, its score, and what to say."""
+"""Judges one question of a submission: each of its checks, and its score."""
 
 from dataclasses import dataclass
 
+from grader.caching import once
 from grader.checks.spec import Check
-from grader.diagnose.errors import missing_module
 from grader.exercise.spec import Question
-from grader.judge.attempt import Attempt
-from grader.judge.explanation import Explanation, explain_blank, explain_fail, explain_pass
-from grader.judge.follow import Follower
-from grader.judge.mistakes import Mistakes
-from grader.judge.reference import Reference
+from grader.expect.expectations import Expectations
+from grader.judge.attempt import Attempt, attempt_at
+from grader.judge.carried import CarriedValues
+from grader.judge.outcome import Outcome
 from grader.judge.rules import Judge
 from grader.judge.scoring import score
 
 
 @dataclass(frozen=True)
 class Verdict:
+    attempt: Attempt
+    outcomes: dict[Check, Outcome]
     score: float
-    explanation: Explanation
-    flags: tuple[str, ...] = ()
+    failed: bool
+    is_blank: bool = False  # The student has not begun the question.
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Why a question that has not failed may not have passed either."""
+        return tuple(dict.fromkeys(doubt for outcome in self.outcomes.values() for doubt in outcome.doubts))
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(flag for outcome in self.outcomes.values() for flag in outcome.flags))
 
 
-class Examiner:
-    """Holds what is worked out once for all submissions."""
+class Scorer:
+    """Gives verdicts by one set of expectations. It is shared by all submissions."""
 
-    def __init__(self, reference: Reference) -> None:
-        self.reference, self.mistakes = reference, Mistakes(reference)
-        self._given: dict[str, dict[int, bool]] = {}
+    def __init__(self, expectations: Expectations) -> None:
+        self._expectations = expectations
 
-    def examine(self, attempt: Attempt, follower: Follower, hidden: bool) -> Verdict:
+    def verdict(self, attempt: Attempt, carried: CarriedValues, hidden: bool) -> Verdict:
         question = attempt.question
-        checks = [check for check in self.reference.checks(question) if hidden or not check.hidden]
-        finished = _finished(attempt)
-        judge = Judge(attempt, self.mistakes, follower)
-        outcomes = [judge.rule(check.rule) for check in checks]
-        passed = [outcome.passed for outcome in outcomes]
-        flags = tuple(dict.fromkeys(flag for outcome in outcomes for flag in outcome.flags))
-        if all(passed) and finished and (checks or not attempt.is_untouched):
-            return Verdict(question.points, explain_pass(attempt, outcomes), flags)
-        flags += _missing_libraries(attempt)
-        given = [any(passed) and self._is_given(question, check) for check in checks]
-        if attempt.is_untouched and all(is_given for is_given, holds in zip(given, passed, strict=True) if holds):
-            return Verdict(0, explain_blank(attempt))
-        public = [outcome for check, outcome in zip(checks, outcomes, strict=True) if not check.hidden]
-        points = score(question.points, checks, passed, given, finished) if any(passed) else 0
-        return Verdict(points, explain_fail(attempt, public, self.mistakes), flags)
+        checks = [check for check in self._expectations.checks(question) if hidden or not check.hidden]
+        judge, finished = Judge(attempt, carried), _finished(attempt)
+        outcomes = {check: judge.rule(check.rule) for check in checks}
+        holds = [not outcome.failed for outcome in outcomes.values()]
+        if all(holds) and finished and (checks or not attempt.is_untouched()):
+            return Verdict(attempt, outcomes, question.points, failed=False)
+        given = [any(holds) and check in self.passed_by_starter(question) for check in checks]
+        # An untouched cell earns nothing, unless a variable that it names was set further down.
+        is_set_later = any(holding and not is_given for holding, is_given in zip(holds, given, strict=True))
+        if attempt.is_untouched() and not is_set_later:
+            return Verdict(attempt, outcomes, 0, failed=True, is_blank=True)
+        points = score(question.points, checks, holds, given, finished) if any(holds) else 0
+        return Verdict(attempt, outcomes, points, failed=True)
 
-    def _is_given(self, question: Question, check: Check) -> bool:
-        """Whether the untouched starter passes it."""
-        if question.id not in self._given:
-            with self.reference.program(question, question.starter) as runs:
-                judge, checks = Judge(Attempt(self.reference, question, runs)), self.reference.checks(question)
-                self._given[question.id] = {id(each): judge.rule(each.rule).passed for each in checks}
-        return self._given[question.id][id(check)]
-
-
-def _missing_libraries(attempt: Attempt) -> tuple[str, ...]:
-    """The student's own computer may well have had them."""
-    names = (missing_module(failure) for failure in attempt.failures if failure.error == "ModuleNotFoundError")
-    return tuple(f"It imports `{name}`, which is not installed. To allow it, install it and regrade." for name in names)
+    @once
+    def passed_by_starter(self, question: Question) -> frozenset[Check]:
+        with self._expectations.starter_runner(question) as runner:
+            judge = Judge(attempt_at(self._expectations, question, runner))
+            return frozenset(check for check in self._expectations.checks(question) if judge.rule(check.rule).passed)
 
 
 def _finished(attempt: Attempt) -> bool:
@@ -66,4 +65,4 @@ def _finished(attempt: Attempt) -> bool:
     cut = {failure.step[0] for failure in attempt.failures if failure.fatal}
     if attempt.place.cells:
         return attempt.place.cells[0] not in cut
-    return not cut or len(attempt.runs.cells) > 1 or attempt.question is not attempt.reference.questions[-1]
+    return not cut or len(attempt.runner.cells) > 1 or attempt.question is not attempt.expectations.questions[-1]

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from grader.errors import GraderError
-from grader.judge import Grader
+from grader.grading import Grader
 from grader.lms import gradescope, prairielearn
 from grader.lms.bundle import exercise_files, installer_files, script, write_files
 from grader.lms.hosted import MANIFEST, Reveal

@@ -14,7 +14,7 @@ import msgspec
 import grader
 from grader.errors import GraderError
 from grader.files import replace_file
-from grader.judge import Grader
+from grader.grading import Grader
 from grader.report.wording import Wording
 from grader.resources import COURSE
 from grader.result import Result

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -9,75 +10,79 @@ import msgspec
 
 from grader.checks import spec
 from grader.checks.spec import Subject
-from grader.compare.tolerance import Tolerance
+from grader.compare import summaries, vocabulary
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
 from grader.exercise import analysis
 from grader.exercise.spec import Question
-from grader.judge.attempt import Attempt
-from grader.judge.bench import PLAIN, Mode
-from grader.judge.reference import Reference
-from grader.judge.rules import Judge
-from grader.judge.target import Target
-from grader.judge.verdict import Examiner
+from grader.expect.from_solution import SolutionExpectations
+from grader.expect.solution_target import SolutionTarget
+from grader.grading import AnswerKey
+from grader.runner.modes import PLAIN, Mode
 from grader.selfcheck import key
-from grader.selfcheck.answer_digests import LOOSEST_RTOL, make_lock
+from grader.selfcheck.answer_digests import LOOSEST_RTOL, make_digests
 
 MAX_LOCKED_BYTES = 8 << 20
 
 
-def make_key(examiner: Examiner, data: Mapping[str, bytes]) -> key.Key:
-    reference, exercise = examiner.reference, examiner.reference.exercise
+def make_key(answer_key: AnswerKey, data: Mapping[str, bytes]) -> key.Key:
+    expectations, exercise = answer_key.expectations, answer_key.expectations.exercise
     return key.Key(
         exercise.id,
         tuple(
             key.QuestionKey(
                 question.id,
                 question.starter,
-                _starter_passes(examiner, question),
-                tuple(_part(reference, question, rule) for rule in _public_rules(reference, question))
+                _starter_passes(answer_key, question),
+                tuple(_part(expectations, question, rule) for rule in _public_rules(expectations, question))
                 or (key.Unchecked("method"),),
-                _follows(reference, question),
+                _follows(expectations, question),
+                _prompt_words(question.prompt),
+                question.called,
             )
-            for question in reference.questions
+            for question in expectations.questions
         ),
         {
-            variable: key.DataFile(each.file_name, hashlib.sha256(data[each.file_name]).hexdigest())
+            variable: key.ReleasedFile(each.file_name, hashlib.sha256(data[each.file_name]).hexdigest())
             for variable, each in exercise.datasets.items()
         },
         tuple(code.source for code in exercise.setup),
         exercise.timeout,
         exercise.memory,
-        reference.bench.plan.max_cells,
-        exercise.twins.enabled and "authored" not in reference.bench.twins,
+        expectations.prepared.plan.max_cells,
+        exercise.twins.enabled and "authored" not in expectations.prepared.twins,
     )
 
 
-def _starter_passes(examiner: Examiner, question: Question) -> bool:
-    with examiner.reference.program(question, question.starter) as runs:
-        judge = Judge(Attempt(examiner.reference, question, runs))
-        return all(judge.rule(rule).passed for rule in _public_rules(examiner.reference, question))
+def _starter_passes(answer_key: AnswerKey, question: Question) -> bool:
+    public = {check for check in answer_key.expectations.checks(question) if not check.hidden}
+    return public <= answer_key.scorer.passed_by_starter(question)
 
 
-def _public_rules(reference: Reference, question: Question) -> list[spec.Rule]:
-    return [check.rule for check in reference.checks(question) if not check.hidden]
+def _prompt_words(prompt: str) -> str:
+    """Without the comments, which students do not get, or the pictures."""
+    return re.sub(r"<!--.*?(?:-->|$)|\(data:[^)]*\)", " ", prompt, flags=re.DOTALL)
 
 
-def _part(reference: Reference, question: Question, rule: spec.Rule) -> key.Part:
+def _public_rules(expectations: SolutionExpectations, question: Question) -> list[spec.Rule]:
+    return [check.rule for check in expectations.checks(question) if not check.hidden]
+
+
+def _part(expectations: SolutionExpectations, question: Question, rule: spec.Rule) -> key.Part:
     match rule:
         case spec.Correct():
-            return _part(reference, question, rule.rules[0])
+            return _part(expectations, question, rule.rules[0])
         case spec.AllOf() | spec.AnyOf():
-            parts = tuple(_part(reference, question, each) for each in rule.rules)
+            parts = tuple(_part(expectations, question, each) for each in rule.rules)
             return key.Joined(parts, isinstance(rule, spec.AnyOf))
         case spec.Exists() if subject := _released(rule.subject):
             return key.Present(subject, rule.wanted)
         case spec.Equal() if subject := _released(rule.subject):
-            targets = reference.targets(question, rule)
-            return key.Joined(tuple(part for each in targets for part in _value(reference, each, subject)))
+            targets = expectations.targets(question, rule)
+            return key.Joined(tuple(part for each in targets for part in _value(expectations, each, subject)))
         case spec.Choice():
-            return key.Chosen(make_lock(v.Number(rule.correct), Tolerance(), b""))
+            return key.Chosen()
         case spec.NoError():
             return key.WithoutError()
     return key.Unchecked("method")
@@ -97,37 +102,40 @@ def _is_plain_call(code: str) -> bool:
     return len(calls) == 1 and isinstance(calls[0], ast.Name) and not computes
 
 
-def _value(reference: Reference, target: Target, subject: Subject) -> Iterator[key.Part]:
+def _value(expectations: SolutionExpectations, target: SolutionTarget, subject: Subject) -> Iterator[key.Part]:
     if reason := _why_not_locked(target):
         yield from (key.Present(subject), key.Unchecked(reason))
         return
-    twins = reference.bench.twins
-    tied = reference.tied_with(target)
-    untied = [kind for kind in twins if not any(target.parts_from(each, Mode(kind)) for each in tied)]
-    generated = () if "authored" in twins else untied
-    on_twins = {kind: target.on(Mode(kind)) for kind in generated if target.moves_on(kind)}
+    twins, standard = expectations.prepared.twins, target.standard()
+    untied = () if "authored" in twins else [kind for kind in twins if not target.tied_values(Mode(kind)).values]
+    on_twins = {kind: target.on(Mode(kind)) for kind in untied if target.moves_on(kind)}
     value = v.Function("") if isinstance(target.value, v.Function) else target.value
-    secret = msgspec.msgpack.encode(key.Contents(value, target.standard, target.noise, on_twins))
-    if len(secret) > MAX_LOCKED_BYTES:
+    contents = key.Contents(value, standard, target.noise(), on_twins, target.reads_data(), target.names())
+    if len(secret := msgspec.msgpack.encode(contents)) > MAX_LOCKED_BYTES:
         yield from (key.Present(subject), key.Unchecked("large"))
         return
-    lock = make_lock(value, target.allowing_noise(target.standard).tolerance, secret)
-    doubt = "form" if any(target.parts_from(each, PLAIN) for each in tied) else _doubt(value)
-    yield key.Locked(subject, _blank(value), lock, target.is_rounded, doubt)
-    if twins and (reference.exercise.twins.agree or (not on_twins and any(map(target.moves_on, twins)))):
+    if isinstance(value, v.Function):
+        yield key.Present(subject, "function")
+        return
+    tolerance = replace(standard.tolerance, noise=target.noise())
+    digests = make_digests(value, tolerance, secret, list(expectations.given_values().values()))
+    has_other_values = target.tied_values(PLAIN).values or target.alternatives() or standard.is_summary
+    doubt = "few" if digests is None else "form" if has_other_values else _doubt(value)
+    yield key.Locked(subject, _blank(value), digests, target.is_rounded(), doubt)
+    if digests and (expectations.exercise.twins.agree or (not on_twins and any(map(target.moves_on, twins)))):
         yield key.Unchecked("other_data")
 
 
-def _why_not_locked(target: Target) -> key.Reason | None:
+def _why_not_locked(target: SolutionTarget) -> key.Reason | None:
     values = list(_within(target.value))
     if any(isinstance(each, Plot) for each in values):
         return "plot"
-    if target.is_random:
+    if target.is_random():
         return "simulation"
     if any(isinstance(each, Model) and not each.predictions for each in values):
         return "model"
     names_a_function = any(isinstance(each, v.Function) and each.from_library for each in values)
-    if target.rule.test or names_a_function or target.standard.tolerance.rtol > LOOSEST_RTOL:
+    if target.rule.test or names_a_function or target.standard().tolerance.rtol > LOOSEST_RTOL:
         return "method"
     return None
 
@@ -138,7 +146,17 @@ def _doubt(value: v.Value) -> key.Reason | None:
     if any(isinstance(each, Model) for each in values):
         return "model"
     has_formula = any(isinstance(each, v.Text) and "~" in each.value for each in values)
-    return "form" if has_formula or any(isinstance(each, v.Series | v.Table) for each in values[1:]) else None
+    is_summary = summaries.is_summary(value) and (not isinstance(value, v.Series) or _lists_statistics(value))
+    return (
+        "form"
+        if has_formula or is_summary or any(isinstance(each, v.Series | v.Table) for each in values[1:])
+        else None
+    )
+
+
+def _lists_statistics(series: v.Series) -> bool:
+    labels = (level for index in series.index.levels for level in index.levels if isinstance(level, v.Text))
+    return any(vocabulary.statistic_of(label.value) for label in labels)
 
 
 def _within(value: v.Value) -> Iterator[v.Value]:
@@ -164,11 +182,11 @@ def _blank(value: v.Value) -> v.Value:
     return next((blank for blank in blanks if type(blank) is type(value)), value)
 
 
-def _follows(reference: Reference, question: Question) -> tuple[str, ...]:
-    earlier = reference.questions[: reference.cell_of(question)]
+def _follows(expectations: SolutionExpectations, question: Question) -> tuple[str, ...]:
+    earlier = expectations.questions[: expectations.cell_of(question)]
     return tuple(
         each.id
-        for each, needed in zip(earlier, reference.needed_cells(question), strict=True)
+        for each, needed in zip(earlier, expectations.needed_cells(question), strict=True)
         if needed.text
-        and any(s.kind == "object" for rule in _public_rules(reference, each) for s in spec.subjects(rule))
+        and any(s.kind == "object" for rule in _public_rules(expectations, each) for s in spec.subjects(rule))
     )

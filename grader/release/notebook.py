@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from grader.exercise.spec import Exercise
-from grader.judge import Grader
+from grader.grading import Grader
 from grader.release.data import Reading, find_reading, quoted
 from grader.release.key import make_key
 from grader.release.prose import for_students
@@ -26,14 +26,14 @@ def student_files(
 ) -> dict[str, bytes]:
     """By file name. `wheel` is the name and content of a statgrader for students to install."""
     exercise = grader.exercise
-    examiner = grader.examiner(student)
+    answer_key = grader.answer_key(student)
     data = grader.data_files(student)
     readings = {name: find_reading(name, content) for name, content in data.items()}
     files = {reading.file_name: reading.content for reading in readings.values() if reading} | data
     if _uses_library(exercise):
         files[LIBRARY] = _library()
     key_name = f"{exercise.id}.selfcheck"
-    files[key_name] = key_bytes(make_key(examiner, data))
+    files[key_name] = key_bytes(make_key(answer_key, data))
     files.update([wheel] if wheel else [])
     cells = _cells(grader, student, readings, key_name, wheel[0] if wheel else None)
     notebook = {

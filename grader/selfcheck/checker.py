@@ -20,7 +20,7 @@ from grader.result import Result
 from grader.sandbox import Sandbox
 from grader.selfcheck.history import History
 from grader.selfcheck.key import Key, UnusableKey, read_key
-from grader.selfcheck.offline import Finding, Offline
+from grader.selfcheck.offline import Offline, SelfCheckResult
 from grader.selfcheck.remote import Server, ServerFault
 
 
@@ -74,7 +74,7 @@ class SelfCheck:
         except Exception as error:
             cause = str(error) if isinstance(error, GraderError) else type(error).__name__
             return self._said(*notes, problem("selfcheck.fault", cause=cause))
-        findings = [found.get(id) or Finding(id, "unknown", (problem("selfcheck.not_run"),)) for id in asked]
+        findings = [found.get(id) or SelfCheckResult(id, "unknown", (problem("selfcheck.not_run"),)) for id in asked]
         return self._feedback(findings, [*notes, problem("selfcheck.not_a_grade")])
 
     def connect(self, url: str | None = None, token: str | None = None) -> Feedback:
@@ -148,7 +148,7 @@ class SelfCheck:
     def _said(self, *notes: Problem) -> Feedback:
         return self._feedback([], list(notes))
 
-    def _feedback(self, findings: list[Finding], notes: list[Problem]) -> Feedback:
+    def _feedback(self, findings: list[SelfCheckResult], notes: list[Problem]) -> Feedback:
         context = {
             "findings": [(each, self._wording.sentences(each.problems)) for each in findings],
             "notes": [self._wording.sentences([note]) for note in notes],

@@ -1,4 +1,4 @@
-"""The file that goes with a released notebook: what its public checks ask for, with each value behind a lock."""
+"""The file that goes with a released notebook: what its public checks ask for, with each value behind digests."""
 
 from __future__ import annotations
 
@@ -14,27 +14,30 @@ from grader.compare.values import Standard
 from grader.errors import GraderError
 from grader.evidence import values as v
 from grader.evidence.requests import TwinKind
-from grader.selfcheck.answer_digests import Lock
+from grader.expect.target import AnswerNames
+from grader.selfcheck.answer_digests import AnswerDigests
 
-VERSION = 1
-Reason = Literal["plot", "simulation", "model", "method", "other_data", "large", "form"]
+VERSION = 2  # Version 1 is still read. The names of these classes and of their fields are part of the format.
+Reason = Literal["plot", "simulation", "model", "method", "other_data", "large", "form", "few"]
 
 
 class Contents(Struct, frozen=True):
-    """What a lock hides."""
+    """The secret behind a value's digests."""
 
     value: v.Value
     standard: Standard
     noise: float
     on_twins: dict[TwinKind, v.Value | None]
+    reads_data: bool = False
+    names: AnswerNames = AnswerNames()
 
 
 class Locked(Struct, frozen=True, tag=True):
     subject: Subject
     blank: v.Value  # An empty value of the same kind.
-    lock: Lock
+    lock: AnswerDigests | None  # None for a value that is one of a few: only its form is checked.
     is_rounded: bool
-    doubt: Reason | None  # Given where a right value might not open the lock.
+    doubt: Reason | None  # Given where a right value might have other digests.
 
 
 class Present(Struct, frozen=True, tag=True):
@@ -43,7 +46,7 @@ class Present(Struct, frozen=True, tag=True):
 
 
 class Chosen(Struct, frozen=True, tag=True):
-    lock: Lock
+    lock: AnswerDigests | None = None  # Only in version 1.
 
 
 class WithoutError(Struct, frozen=True, tag=True):
@@ -68,9 +71,11 @@ class QuestionKey(Struct, frozen=True):
     starter_passes: bool  # The question asks only for it to be run.
     parts: tuple[Part, ...]  # One for each public check.
     follows: tuple[str, ...]  # Earlier questions whose slips the grader would carry into this one.
+    prompt: str = ""  # Its words, by which captions are read.
+    called: tuple[str, ...] = ()
 
 
-class DataFile(Struct, frozen=True):
+class ReleasedFile(Struct, frozen=True):
     name: str
     sha256: str
 
@@ -78,7 +83,7 @@ class DataFile(Struct, frozen=True):
 class Key(Struct, frozen=True):
     exercise: str
     questions: tuple[QuestionKey, ...]  # Without the written ones.
-    datasets: dict[str, DataFile]  # By variable.
+    datasets: dict[str, ReleasedFile]  # By variable.
     setup: tuple[str, ...]
     timeout: float
     memory: int

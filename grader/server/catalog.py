@@ -11,7 +11,7 @@ from grader.errors import ExerciseError, GraderError
 from grader.exercise import find_exercises, read_exercise
 from grader.exercise.spec import Exercise
 from grader.files import digest_of
-from grader.judge import Grader
+from grader.grading import Grader
 from grader.sandbox import Sandbox
 
 log = logging.getLogger(__name__)

@@ -15,6 +15,7 @@ import pandas as pd
 
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
+from grader.worker.model_summaries import fields_of_summary
 from grader.worker.models import record_model
 
 _LONG_LIST = 64  # From here on, a list of numbers travels as an array.
@@ -136,12 +137,15 @@ class _Copier:
             self._spend(len(value))
             return v.Array(container, (len(value),), self._vector(np.array(list(value))))
         items = tuple(self.copy(item, depth + 1) for item in value)
-        return v.Items(container, items, v.depth_of(items))
+        fields = tuple(clean(str(name)) for name in getattr(type(value), "_fields", ()))
+        return v.Items(container, items, v.depth_of(items), fields if len(fields) == len(items) else ())
 
     def _object(self, value: object, depth: int) -> v.Value:
         if (meaning := record_model(value) or self._record_plot(value)) is not None:
             return meaning
         kind = type(value)
+        if fields := fields_of_summary(value):
+            return self._mapping("summary", fields, depth)
         # The student's own classes, dataclasses and SciPy's results are their public fields.
         if kind.__module__.startswith(("__main__", "scipy.stats", "types")) or hasattr(kind, "__dataclass_fields__"):
             fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}

@@ -9,17 +9,22 @@ import pickle
 import random
 import sys
 import types
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from grader.evidence import values as v
-from grader.evidence.record import SETUP, Evidence, Failure, Seen, Site
+from grader.evidence.facts import CellFacts, Provenance
+from grader.evidence.record import SETUP, Evidence, Failure, Kind, Seen, Site
 from grader.evidence.requests import Probe, Run, Step
-from grader.worker import failures, notebook, seeding, unround
+from grader.trees import function_name
+from grader.worker import failures, notebook, ranking, seeding, unround
 from grader.worker.calls import Calls
 from grader.worker.capture import capture, clean
+from grader.worker.lineage import Lineage
 from grader.worker.output import FORMATTED, OutputRecorder
 from grader.worker.perturb import Perturber
 from grader.worker.plots import Watcher
@@ -27,6 +32,7 @@ from grader.worker.program import Program, Statement
 from grader.worker.run_data import RunData
 from grader.worker.syntax import SHOW
 from grader.worker.variables import Variables
+from grader.worker.work import WorkCounter
 
 _MAX_RECORDS = 20_000
 _AFTER_THE_CELL = 1 << 30  # The step of the first probe.
@@ -42,7 +48,11 @@ class Execution:
         self._seen: list[Seen] = []
         self._failures: list[Failure] = []
         self._skipped: list[str] = []
-        self._ordinal = 0
+        self._facts: list[CellFacts] = []
+        self._lineage: Lineage | None = None
+        self._rankings = ranking.Rankings(run.tie_break) if run.tie_break else None
+        self._work = WorkCounter(run.most_work)
+        self._ordinals = Counter[object]()  # How many values of each kind each line of the statement has shown.
         self._plots = Watcher(self._note_plot)
         self._capture = functools.partial(capture, max_cells=self._plan.max_cells, record_plot=self._plots.record)
         self._output = OutputRecorder(self._plan, self._capture, self._plots.show)
@@ -65,16 +75,20 @@ class Execution:
         with self._plots:
             if self._set_up(data):
                 self._variables = Variables(self._namespace, self._plan, self._capture)
-                for number in range(len(self._run.cells)):
-                    self._run_cell(number)
+                self._lineage = Lineage(self._namespace, data.setup_shapes) if self._run.reports_facts else None
+                with self._work:
+                    self._run_cells()
                 if not self._run.cells:
                     self._snapshot(final=True)
                 self._run_probes(lambda probe: all(cell.question != probe.question for cell in self._run.cells))
         for name, table in self._calls.tables().items() if self._calls else ():
             self._note("calls", name, self._site, table)
+        for place, sizes in self._rankings.ties.items() if self._rankings else ():
+            self._note("ties", place, self._site, self._capture(np.array(sizes[: _MAX_RECORDS // 4], int)))
         scale = self._perturber.scale if self._perturber else 0.0
         skipped = tuple(map(clean, self._skipped[:20]))
-        return Evidence(tuple(self._seen), tuple(self._failures), skipped, tuple(self._output.displays[:200]), scale)
+        displays, facts = tuple(self._output.displays[:200]), tuple(self._facts)
+        return Evidence(tuple(self._seen), tuple(self._failures), skipped, displays, scale, facts, self._work.calls)
 
     def _install_hooks(self) -> None:
         sys.stdout = self._output
@@ -85,6 +99,7 @@ class Execution:
             FORMATTED: self._output.formatted,
             unround.HOOK: unround.unrounded,
             seeding.HOOK: self._seeding.shift,
+            ranking.HOOK: self._rankings and self._rankings.watching,
         }
         vars(builtins).update(hooks)
 
@@ -96,13 +111,23 @@ class Execution:
                 self._failures.append(failures.describe(error, (SETUP, number), 1, self._namespace))
                 return False
         self._plots.flush()
-        self._output.take_shown(self._site, list)
+        self._output.discard_shown()
         self._output.take_text()
         self._output.displays.clear()
         self._seen.clear()
         if self._perturber:
             self._perturber.perturb_new_variables(self._namespace)
         return True
+
+    def _run_cells(self) -> None:
+        before = self._seeding.state(self._namespace) if self._lineage else None
+        for number in range(len(self._run.cells)):
+            self._run_cell(number)
+            if self._lineage:
+                after = self._seeding.state(self._namespace)
+                facts = self._program.cell(number).facts if self._cuts.get(number) != 0 else CellFacts()
+                self._facts.append(msgspec.structs.replace(facts, drew=facts.drew or after != before))
+                before = after
 
     def _run_cell(self, number: int) -> None:
         cell, cut = self._run.cells[number], self._cuts.get(number)
@@ -111,7 +136,8 @@ class Execution:
         self._mark(self._step)
         statements = self._compile(number) if cut != 0 else []
         for index, statement in enumerate(statements):
-            self._step, self._site, self._ordinal = (number, index), (number, statement.node.lineno, 0), 0
+            self._step, self._site = (number, index), (number, statement.node.lineno, 0)
+            self._ordinals.clear()
             if index == cut:
                 self._failures.append(Failure("crash", self._step, self._site))  # The supervisor knows the cause.
                 break
@@ -122,6 +148,8 @@ class Execution:
                 self._snapshot(final=False)
             if self._perturber:
                 self._perturber.perturb_new_variables(self._namespace)
+            if self._plan.probes_often:
+                self._run_probes(lambda probe: True)
         self._plots.flush()
         if (is_last := number == len(self._run.cells) - 1) or self._plan.snapshots != "end":
             self._snapshot(final=is_last)
@@ -132,7 +160,7 @@ class Execution:
         cell = self._program.cell(number)
         self._skipped += cell.skipped
         self._failures += [cell.failure] if cell.failure else []
-        for kind, name, site, value, ordinal in cell.facts:
+        for kind, name, site, value, ordinal in cell.source:
             self._note(kind, name, site, value, ordinal)
         return cell.statements
 
@@ -141,45 +169,49 @@ class Execution:
         if self._sites:
             self._sites.start_statement()
         if self._run.seed:
-            is_given = statement.is_given
+            is_given = statement.shape in self._run.given_shapes
             if self._follows_given and not is_given:
                 self._seeding.diverge(self._namespace)
             self._follows_given = is_given
-        goes_on = False
+        stops = self._run.stops
+        has_run, goes_on = False, stops is not None and self._step not in stops
         try:
             value = eval(statement.code, self._namespace)
-            if value is not None:
+            # `sys.stdout.write(text)` gives the length of the text, which nobody means to show.
+            if value is not None and function_name(getattr(statement.node, "value", statement.node)) != "write":
                 is_pair = isinstance(getattr(statement.node, "value", None), ast.Tuple)
                 self._output.show(value, statement.code.co_filename, self._site[1], unpack=is_pair)
-            goes_on = True
+            has_run = goes_on = True
         except SystemExit:
             pass
         except BaseException as error:
             self._spare.close()
             # What the statement would have made is about to be replaced, so it is not needed.
-            goes_on = any(each.step == self._step for each in self._run.substitutions)
-            if not goes_on:
+            if any(each.step == self._step for each in self._run.substitutions):
+                goes_on = True
+            else:
                 self._failures.append(failures.describe(error, self._step, self._site[1], self._namespace))
-        self._record_statement(statement)
+        self._record_statement(statement, has_run)
         return goes_on
 
-    def _record_statement(self, statement: Statement) -> None:
-        for kind, site, value in self._output.take_shown(self._site, lambda: self._program.literals(self._step[0])):
-            if self._plan.answers:
-                self._ordinal += 1
-                self._note(kind, "", site, value, self._ordinal)
-        if (text := self._output.take_text()) and self._plan.output:
-            self._note("output", "", self._site, v.Text(text))
+    def _record_statement(self, statement: Statement, has_run: bool) -> None:
         for substitution in self._run.substitutions:
             if substitution.step == self._step:
                 self._variables.substitute(substitution.name, substitution.value)
         if self._calls:
             self._calls.watch(self._namespace)
-        self._variables.after(statement, self._site)
+        changed = self._variables.after(statement, self._site)
+        if self._lineage:
+            self._lineage.follow(statement.flows, statement.shape, changed, self._namespace, has_run)
+        for shown in self._output.take_shown(self._site, lambda: self._program.literals(self._step[0])):
+            self._note_shown(shown.kind, shown.site, shown.value, caption=shown.caption)
+        if (text := self._output.take_text()) and self._plan.output:
+            self._note("output", "", self._site, v.Text(text))
 
     def _snapshot(self, final: bool) -> None:
         for kind, name, site, value in self._variables.snapshot(final):
-            self._note(kind, name, site, value)
+            provenance = self._lineage.of_variable(name) if self._lineage else Provenance()
+            self._note(kind, name, site, value, provenance=provenance)
 
     def _run_probes(self, is_due: Callable[[Probe], bool]) -> None:
         for number, probe in enumerate(self._plan.probes):
@@ -211,7 +243,7 @@ class Execution:
             failure = failures.describe(error, self._step, self._site[1], self._namespace)
             kind, site, value = "raised", failure.site, v.Text(failure.error)
             details = (0, failure.unknown, 0, failure.message)
-        self._output.take_shown(self._site, list)
+        self._output.discard_shown()
         self._note(kind, name, site, value, *details)
         self._note("probe-output", name, site, v.Text(self._output.take_text()))
         self._step = step
@@ -222,10 +254,15 @@ class Execution:
         caller = sys._getframe(1)
         self._output.show(value, caller.f_code.co_filename, caller.f_lineno)
 
-    def _note(self, kind: Any, name: str, site: Site, value: v.Value, *details: Any) -> None:
+    def _note(self, kind: Any, name: str, site: Site, value: v.Value, *details: Any, **context: Any) -> None:
         if len(self._seen) < _MAX_RECORDS or kind in ("variable", "value", "result"):
-            self._seen.append(Seen(kind, name, self._step, site, value, *details))
+            self._seen.append(Seen(kind, name, self._step, site, value, *details, **context))
 
     def _note_plot(self, plot: v.Value) -> None:
-        self._ordinal += 1
-        self._note("plot", "", self._site, plot, self._ordinal)
+        self._note_shown("plot", self._site, plot)
+
+    def _note_shown(self, kind: Kind, site: Site, value: v.Value, **context: Any) -> None:
+        self._ordinals[counted := (kind, site, type(value))] += 1
+        if self._lineage and kind != "plot":
+            context["provenance"] = self._lineage.of_line(site[1] if site[0] == self._step[0] else None)
+        self._note(kind, "", site, value, self._ordinals[counted], **context)

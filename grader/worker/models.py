@@ -10,7 +10,7 @@ import numpy as np
 from grader.evidence.floats import Floats, is_usable, pack
 from grader.evidence.models import LINEAR, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Model
 from grader.worker import estimators
-from grader.worker.estimators import watch_fits
+from grader.worker.model_summaries import watch_summaries
 from grader.worker.restore_model import restore_model
 
 __all__ = ["record_model", "restore_model", "watch_fits"]
@@ -23,6 +23,12 @@ _FAMILIES = {
     "Probit": "binomial/probit",
     "Poisson": "poisson/log",
 }
+
+
+def watch_fits() -> None:
+    """Has scikit-learn and statsmodels keep what recording needs, and they would otherwise drop."""
+    estimators.watch_fits()
+    watch_summaries()
 
 
 def record_model(obj: object) -> Model | None:

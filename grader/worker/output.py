@@ -5,8 +5,8 @@ import builtins
 import io
 import sys
 from collections import deque
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from grader.evidence import values as v
 from grader.evidence.record import Display, Kind, Site
 from grader.evidence.requests import Plan
 from grader.worker.capture import clean
-from grader.worker.printed import read_text
+from grader.worker.printed import Shown, Transcript
 from grader.worker.syntax import call_hook, cell_of
 
 FORMATTED = "@formatted"
@@ -25,7 +25,16 @@ _TABLE_ROWS, _TABLE_COLUMNS = 20, 20
 _IMMUTABLE = (str, float, int, np.generic)
 _print = builtins.print
 
-Shown = tuple[Kind, str, int, object]  # With the file name and line of the code that showed it.
+
+class _Call(NamedTuple):
+    """One call of `print` or its kin. Text and numbers are kept as they are, and anything else is recorded at once."""
+
+    kind: Kind
+    filename: str
+    line: int
+    values: list[object]
+    separator: str = " "
+    end: str = "\n"
 
 
 class OutputRecorder(io.TextIOBase):
@@ -36,8 +45,9 @@ class OutputRecorder(io.TextIOBase):
     def __init__(self, plan: Plan, capture: Callable[[object], v.Value], show_plot: Callable[[object], bool]) -> None:
         self._plan, self._capture, self._show_plot = plan, capture, show_plot
         self._keeps_text = plan.output or plan.display or bool(plan.probes)
-        self._first: list[Shown] = []
-        self._last: deque[Shown] = deque(maxlen=_LAST_KEPT)
+        self._first: list[_Call] = []
+        self._last: deque[_Call] = deque(maxlen=_LAST_KEPT)
+        self._transcript = Transcript()
         self._text: list[str] = []
         self._room = MAX_OUTPUT
         self.cell = 0
@@ -54,7 +64,7 @@ class OutputRecorder(io.TextIOBase):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         caller = sys._getframe(1)
         if text.strip() and cell_of(caller.f_code.co_filename) is not None:
-            self._keep(("printed", caller.f_code.co_filename, caller.f_lineno, text))
+            self._keep(_Call("printed", caller.f_code.co_filename, caller.f_lineno, [text], end=""))
         self._add_text(text)
         return len(text)
 
@@ -62,13 +72,12 @@ class OutputRecorder(io.TextIOBase):
         if (file is not None and file is not self) or sys.stdout is not self:
             return _print(*values, sep=sep, end=end, file=file, flush=flush)
         caller = sys._getframe(1)
-        texts = [
-            str(value)
-            for value in values
-            if self._note("printed", caller.f_code.co_filename, caller.f_lineno, value) and self._is_read(value)
-        ]
+        sep, end = " " if sep is None else sep, "\n" if end is None else end
+        call = _Call("printed", caller.f_code.co_filename, caller.f_lineno, [], str(sep), str(end))
+        texts = [str(value) for value in values if self._note(call, value) and self._is_read(value)]
+        self._keep(call)
         if self._keeps_text:
-            self._add_text((" " if sep is None else sep).join(texts) + ("\n" if end is None else end))
+            self._add_text(sep.join(texts) + end)
         return None
 
     def display(self, *values: object, **options: object) -> None:
@@ -82,10 +91,10 @@ class OutputRecorder(io.TextIOBase):
             )
 
     def show(self, value: Any, filename: str, line: int, kind: Kind = "value", unpack: bool = False) -> None:
-        if value is None or value is ... or not self._note(kind, filename, line, value):
+        if value is None or value is ... or not self._note_all(kind, filename, line, [value]):
             return
-        for item in value if unpack else ():
-            self._note("printed", filename, line, item)
+        if unpack:
+            self._note_all("printed", filename, line, value)
         if self._plan.display and isinstance(value, pd.DataFrame) and type(value) is pd.DataFrame:
             self._add_table(value)
         elif self._keeps_text:
@@ -95,25 +104,28 @@ class OutputRecorder(io.TextIOBase):
         """A table that is printed as text is shown as much as one that is printed by itself."""
         if not isinstance(value, _IMMUTABLE):
             caller = sys._getframe(1)
-            self._note("printed", caller.f_code.co_filename, caller.f_lineno, value)
+            self._note_all("printed", caller.f_code.co_filename, caller.f_lineno, [value])
         return value
 
-    def take_shown(self, fallback: Site, literals: Callable[[], list[str]]) -> list[tuple[Kind, Site, v.Value]]:
+    def take_shown(self, fallback: Site, literals: Callable[[], list[str]]) -> list[Shown]:
         """What was shown since the last call, with the numbers read out of text."""
-        shown, self._first = [*self._first, *self._last], []
+        calls, transcript = [*self._first, *self._last], self._transcript
+        self.discard_shown()
+        for call in calls:
+            cell = cell_of(call.filename)
+            site = fallback if cell is None or cell < 0 else (cell, call.line, 0)
+            for place, held in enumerate(call.values, 1):
+                value = held[0] if isinstance(held, list) else self._capture(held)
+                if call.kind == "value" or not isinstance(value, v.Text):
+                    transcript.add_value(call.kind, site, value)
+                if isinstance(value, v.Text):
+                    transcript.add_text(site, value.value, literals())
+                transcript.add_words(clean(call.separator if place < len(call.values) else call.end))
+        return transcript.take() if calls else []
+
+    def discard_shown(self) -> None:
+        self._first.clear()
         self._last.clear()
-        found: list[tuple[Kind, Site, v.Value]] = []
-        for kind, filename, line, held in shown:
-            cell = cell_of(filename)
-            site = fallback if cell is None or cell < 0 else (cell, line, 0)
-            value = held[0] if isinstance(held, list) else self._capture(held)
-            if kind == "value" or not isinstance(value, v.Text):
-                found.append((kind, site, value))
-            if isinstance(value, v.Text):
-                if value.value.lstrip().startswith(("%", "percent")) and found and isinstance(found[-1][2], v.Number):
-                    found.append(("percent", site, v.Number(found[-1][2].value / 100)))
-                found += [(part, site, piece) for part, piece in read_text(value.value, literals())]
-        return found
 
     def take_text(self) -> str:
         text, self._text = clean("".join(self._text)), []
@@ -129,22 +141,27 @@ class OutputRecorder(io.TextIOBase):
         """Lets a probe's output be kept, however much was printed before it."""
         self._room = MAX_OUTPUT
 
-    def _note(self, kind: Kind, filename: str, line: int, value: object) -> bool:
+    def _note_all(self, kind: Kind, filename: str, line: int, values: Iterable[object]) -> bool:
+        call = _Call(kind, filename, line, [])
+        noted = [self._note(call, value) for value in values]
+        self._keep(call)
+        return all(noted)
+
+    def _note(self, call: _Call, value: object) -> bool:
         """False for a plot, which is recorded by what it draws."""
-        if isinstance(value, _IMMUTABLE):
-            self._keep((kind, filename, line, value))
-        elif self._show_plot(value):
+        if not isinstance(value, _IMMUTABLE) and self._show_plot(value):
             return False
-        elif self._plan.answers and value is not None:
-            self._keep((kind, filename, line, [self._capture(value)]))
+        if self._plan.answers and value is not None and len(call.values) < _FIRST_KEPT:
+            call.values.append(value if isinstance(value, _IMMUTABLE) else [self._capture(value)])
         return True
 
     def _is_read(self, value: object) -> bool:
         """Whether to make a value's text: a table's is slow, but the student's own `__str__` may raise or print."""
         return self._keeps_text or type(value).__module__ == "__main__"
 
-    def _keep(self, shown: Shown) -> None:
-        (self._first if len(self._first) < _FIRST_KEPT else self._last).append(shown)
+    def _keep(self, call: _Call) -> None:
+        if call.values:
+            (self._first if len(self._first) < _FIRST_KEPT else self._last).append(call)
 
     def _add_text(self, text: str) -> None:
         if self._keeps_text and self._room > 0:

@@ -55,7 +55,9 @@ def rehearse() -> None:
     """Runs some lines of our own through the whole path."""
     table = pd.read_csv(io.StringIO("group,x,n\n" + "a,1.5,1\nb,2.5,2\n" * 100))
     data = RunData({"table": table}, {}, os.sep, ())
-    request = msgspec.msgpack.encode(Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",))))
+    request = msgspec.msgpack.encode(
+        Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",)), reports_facts=True)
+    )
     with contextlib.redirect_stdout(sys.stdout), mmap.mmap(-1, wire.PROGRESS_BYTES) as progress:
         for _ in range(_REHEARSALS):
             wire.frame(child.Child(lambda version: data, progress).perform(request))

@@ -6,18 +6,22 @@ from dataclasses import dataclass, field
 from types import CodeType
 
 from grader.evidence import values as v
+from grader.evidence.facts import CellFacts
 from grader.evidence.record import Failure, Kind, Site
 from grader.evidence.requests import Run
+from grader.trees import shape_of
 from grader.worker import magics
 from grader.worker.capture import clean
 from grader.worker.failures import describe_syntax_error
 from grader.worker.instrument import Instrument
+from grader.worker.lineage import Flow, flows_of
 from grader.worker.output import watch_printed_text
 from grader.worker.printed import literals_of
-from grader.worker.seeding import shift_seeds
+from grader.worker.ranking import is_ranking, watch_rankings
+from grader.worker.seeding import shift_seeds, written_seeds
 from grader.worker.sites import Sites
 from grader.worker.syntax import SHOW, call_hook, filename_of
-from grader.worker.unround import Unround
+from grader.worker.unround import Unround, rounds
 
 _LONG_STRING = r"(?P<{0}>\"{{3}}|'{{3}})(?s:.*?)(?P={0})"
 _STRING_OR_COMMENT = re.compile(
@@ -30,7 +34,8 @@ _STRING_OR_COMMENT = re.compile(
 class Statement:
     code: CodeType  # For a bare expression, it returns the value.
     node: ast.stmt
-    is_given: bool  # It is the starter's, in a run that draws other random numbers.
+    shape: int  # See `trees.shape_of`. It is 0 in a run that has no use for it.
+    flows: list[Flow]
 
 
 @dataclass
@@ -38,7 +43,8 @@ class CompiledCell:
     statements: list[Statement] = field(default_factory=list)
     failure: Failure | None = None
     skipped: list[str] = field(default_factory=list)
-    facts: list[tuple[Kind, str, Site, v.Value, int]] = field(default_factory=list)  # Its source and imports.
+    source: list[tuple[Kind, str, Site, v.Value, int]] = field(default_factory=list)  # With its imports.
+    facts: CellFacts = field(default_factory=CellFacts)  # As far as its tree tells them.
 
 
 class Program:
@@ -49,10 +55,7 @@ class Program:
         self._literals: dict[int, list[str]] = {}
 
     def serves(self, run: Run) -> bool:
-        own = self._run
-        return (own.cells, own.plan, own.unrounded, own.given_lines, not own.seed) == (
-            run.cells, run.plan, run.unrounded, run.given_lines, not run.seed
-        )  # fmt: skip
+        return _rewriting(self._run) == _rewriting(run) and self._run.reports_facts >= run.reports_facts
 
     def cell(self, number: int) -> CompiledCell:
         if number not in self._cells:
@@ -73,17 +76,21 @@ class Program:
     def _compile(self, number: int, compiled: CompiledCell) -> None:
         run, filename = self._run, filename_of(number)
         source = run.cells[number].text
-        lines = source.split("\n")
+        lines, shapes, every_node = source.split("\n"), [], []
         instrument = self.sites and Instrument(self.sites, number, any("import" in cell.text for cell in run.cells))
         for node in magics.parse(source, filename, compiled.skipped).body:
-            own_lines = lines[node.lineno - 1 : node.end_lineno]
-            is_given = bool(run.seed) and all(line.strip() in run.given_lines for line in own_lines)
+            nodes = list(ast.walk(node)) if run.reports_facts or run.seed or run.tie_break else []
+            shape, flows = shape_of(nodes), flows_of(node, nodes) if run.reports_facts else []
+            shapes.append(shape)
+            every_node += nodes
             if run.plan.source:
-                compiled.facts += _facts(node, own_lines, (number, node.lineno, 0))
+                compiled.source += _source(node, lines[node.lineno - 1 : node.end_lineno], (number, node.lineno, 0))
+            if run.seed and shape not in run.given_shapes:
+                shift_seeds(nodes, run.shifts_lone_seeds)
+            if run.tie_break:
+                watch_rankings(nodes, number)
             if run.unrounded:
                 node = Unround().visit(node)
-            if run.seed and not is_given:
-                shift_seeds(node)
             watch_printed_text(node)
             if instrument:
                 node = instrument.rewrite(node)
@@ -92,10 +99,20 @@ class Program:
             else:
                 _show_nested_expressions(node)
                 code = compile(ast.Module([node], []), filename, "exec", dont_inherit=True)
-            compiled.statements.append(Statement(code, node, is_given))
+            compiled.statements.append(Statement(code, node, shape, flows))
+        if run.reports_facts:
+            seeds = [is_lone for _, _, is_lone in written_seeds(every_node)]
+            ranks = any(map(is_ranking, every_node))
+            compiled.facts = CellFacts(tuple(shapes), rounds(every_node), bool(seeds), any(seeds), ranks)
 
 
-def _facts(statement: ast.stmt, lines: list[str], site: Site) -> list[tuple[Kind, str, Site, v.Value, int]]:
+def _rewriting(run: Run) -> tuple[object, ...]:
+    """All that decides how a run's code is compiled."""
+    seeding = (not run.seed, run.given_shapes, run.shifts_lone_seeds)
+    return run.cells, run.plan, run.unrounded, seeding, run.tie_break is None
+
+
+def _source(statement: ast.stmt, lines: list[str], site: Site) -> list[tuple[Kind, str, Site, v.Value, int]]:
     """Its source without comments or docstrings, as written and evenly spaced, and what it imports."""
     forms = ("\n".join(lines), ast.unparse(statement))
     facts: list[tuple[Kind, str, Site, v.Value, int]] = [

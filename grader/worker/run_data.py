@@ -18,6 +18,7 @@ from grader.data.twins import alter
 from grader.errors import GraderError
 from grader.evidence.record import SETUP
 from grader.evidence.requests import DataVersion, Stage
+from grader.trees import shape_of
 from grader.worker.syntax import filename_of
 
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -34,6 +35,7 @@ class RunData:
     files: dict[str, bytes]
     folder: str
     setup: tuple[tuple[CodeType, ...], ...]  # The statements of each block.
+    setup_shapes: frozenset[int] = frozenset()
     head_start: list[tuple[dict[str, Any], int]] = field(default_factory=list)  # From `_start_setup`, for one run.
     alters_variables: bool = False  # For the twin of an exercise whose only data are those that its setup makes.
 
@@ -72,6 +74,8 @@ class DataVersions:
             path: Path(path).read_bytes() for data in stage.datasets for path in (data.path, data.twin_path) if path
         }
         self._setup = tuple(map(_compile_statements, stage.setup + stage.twin_setup))
+        statements = (statement for block in stage.setup for statement in ast.parse(block).body)
+        self._shapes = frozenset(shape_of(ast.walk(statement)) for statement in statements)
         self._made: dict[DataVersion, RunData] = {}
         self.ready = [self._make(version) for version in stage.ready]
 
@@ -103,7 +107,8 @@ class DataVersions:
             [_start_setup(frames, self._stage.setup)] if _COPIES_ON_WRITE and version in self._stage.ready else []
         )
         folder = str(self._folder / str(len(self._made)))
-        self._made[version] = RunData(frames, files, folder, setup, head_start, not frames and version.twin == "values")
+        alters_variables = not frames and version.twin == "values"
+        self._made[version] = RunData(frames, files, folder, setup, self._shapes, head_start, alters_variables)
         return self._made[version]
 
 

@@ -20,6 +20,24 @@ def _full_precision(percent: str) -> str:
     return ".17%" if percent else ".17g"
 
 
+def rounds(nodes: list[ast.AST]) -> bool:
+    """Whether `Unround` would have anything to do among these nodes."""
+    for node in nodes:
+        if isinstance(node, ast.Name | ast.Attribute):
+            if (node.id if isinstance(node, ast.Name) else node.attr) in _ROUNDERS:
+                return True
+        elif isinstance(node, ast.FormattedValue):
+            if node.format_spec:
+                return True
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and _is_a_format(node.value):
+            return True
+    return False
+
+
+def _is_a_format(text: str) -> bool:
+    return bool(_PERCENT_STYLE.search(text) or _BRACE_STYLE.search(text) or _WHOLE_SPEC.fullmatch(text))
+
+
 class Unround(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)

@@ -30,7 +30,8 @@ class Variables:
         self._stale = dict.fromkeys(plan.names)  # An ordered set.
         self._recorded: dict[str, tuple[Kind, v.Value]] = {}
 
-    def after(self, statement: Statement, site: Site) -> None:
+    def after(self, statement: Statement, site: Site) -> list[str]:
+        """Takes in a statement that has just run. Returns the names that it bound to other objects."""
         before, self._objects = self._objects, dict(self._namespace)
         changed = [name for name, value in self._objects.items() if before.get(name, before) is not value]
         for name in changed + _targets(statement.node):
@@ -40,6 +41,7 @@ class Variables:
                 self._stale[name] = None
         if self._plan.snapshots != "end" and not _only_binds_names(statement.node):
             self._stale.update(dict.fromkeys(n for n in statement.code.co_names if self._may_have_changed(n)))
+        return changed
 
     def snapshot(self, final: bool) -> list[tuple[Kind, str, Site, v.Value]]:
         """The variables that differ from the last snapshot, in the order of their assignment."""

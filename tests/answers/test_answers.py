@@ -18,7 +18,7 @@ PATTERN = re.compile(r"(!?)/([^/]*)/")
 
 
 def labelled():
-    for path in sorted(HERE.glob("*.txt")):
+    for path in sorted(HERE.glob("worked/*.txt")):
         for number, entry in enumerate(re.split(r"^== ", path.read_text("utf-8"), flags=re.MULTILINE)[1:], 1):
             label, _, code = entry.partition("\n")
             yield pytest.param(path.with_suffix(".md"), label, code, id=f"{path.stem}-{number}")

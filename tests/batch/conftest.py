@@ -55,7 +55,7 @@ def course(tmp_path, sandbox, monkeypatch):
 @pytest.fixture
 def graded_students(monkeypatch):
     """The students whose code has been run."""
-    from grader.judge import Grader
+    from grader.grading import Grader
 
     students, grade = [], Grader.grade
 

@@ -10,7 +10,7 @@ import pytest
 
 from grader.errors import GraderError
 from grader.exercise import read_exercise
-from grader.judge import Grader
+from grader.grading import Grader
 from tests.submission.notebooks import RIGHT, THREE_QUESTIONS, code, notebook, released, write_files, zipped
 
 SCRIPT = "\n".join(RIGHT.values())

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from grader.resources import COURSE
-from tests.gradebooks import exports
+from tests.lms.gradebooks import exports
 from tests.submission.notebooks import write_files, zipped
 
 # The export, then the names in the download of a first student's earlier and later attempts and of a second student's.

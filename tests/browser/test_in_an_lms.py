@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.lti.platform import Platform
-from tests.lti.signers import INSTRUCTOR, PeerSigner
+from tests.lms.lti.platform import Platform
+from tests.lms.lti.signers import INSTRUCTOR, PeerSigner
 from tests.server.harness import PASSWORD, wait_until
 
 pytestmark = pytest.mark.services

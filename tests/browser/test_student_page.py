@@ -3,7 +3,7 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from tests.lti.platform import Platform
+from tests.lms.lti.platform import Platform
 from tests.server.harness import PASSWORD
 
 pytestmark = pytest.mark.services

@@ -9,7 +9,9 @@ from grader.selfcheck.key import read_key
 from grader.selfcheck.offline import Offline
 from grader.submission.cells import Cell, Submission
 
-SCORES = "team,points,minutes\n" + "".join(f"{'abc'[n % 3]},{n * 7 % 23 + 1},{10 + n * 1.37:.2f}\n" for n in range(20))
+SCORES = "team,points,minutes\n" + "".join(
+    f"{'abc'[n % 3]},{n * 7 % 23 + 1},{10 + n * 1.37 + n % 7 / 13:.4f}\n" for n in range(20)
+)
 
 
 def release(grader, folder, student=None):

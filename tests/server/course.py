@@ -2,7 +2,7 @@
 
 import re
 
-from tests.lti.platform import attribute
+from tests.lms.lti.platform import attribute
 from tests.server.harness import API_TOKEN, PASSWORD
 
 TOTAL = """\

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from grader.server.ledger import read_work
 from grader.server.storage.database import Database
 from grader.server.storage.tables import StoredAttempt
-from tests.lti.platform import Platform
+from tests.lms.lti.platform import Platform
 from tests.server.backends import Redis, postgres
 from tests.server.course import RIGHT, TOTAL, WRONG, Pupil, Teacher, hook, write_course
 from tests.server.harness import PASSWORD, Server, Worker, wait_until

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from grader.compare.plots.scene import scene_of, stacked
-from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.problem import Gap, Problem, problem
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import same_rows
-from grader.evidence.floats import unpack
+from grader.compare.vocabulary import words_of
+from grader.evidence.floats import Floats, unpack
 from grader.evidence.plots import Bars, Boxes, Histogram, Line, Panel, Plot, Points, Smoothed
 
 _HEX = re.compile("#[0-9a-f]{6}")
@@ -23,7 +24,28 @@ def compare_aspects(
     for ours, theirs in pairs:
         if found := _compare_marks(ours, theirs, aspects, tolerance):
             return found
+        if _has_misnamed_group(actual, expected, ours, theirs, tolerance):
+            return problem("plots.misnamed_group", Gap.FINISH)
     return compare_texts(actual, expected, aspects)
+
+
+def _has_misnamed_group(actual: Plot, expected: Plot, ours: Panel, theirs: Panel, tolerance: Tolerance) -> bool:
+    """Whether the legend gives one group's name to another group's data. A legend is a caption, so it always counts."""
+    if not actual.named_colours or not expected.named_colours:
+        return False
+    drawn, wanted = _group_totals(ours, theirs), _group_totals(theirs, theirs)
+    # A legend titled "female" whose entries are 0 and 1 calls the second group "female".
+    names = {
+        words_of(expected.legend_title if text in ("1", "True") else text): wanted[colour]
+        for text, colour in expected.named_colours
+        if colour in wanted
+    }
+    for text, colour in actual.named_colours:
+        if colour in drawn and (meant := names.get(words_of(text))) is not None:
+            same = [totals for totals in wanted.values() if tolerance.all_close(drawn[colour], totals)]
+            if same and not any(totals is meant for totals in same):
+                return True
+    return False
 
 
 def compare_texts(actual: Plot, expected: Plot, aspects: frozenset[str]) -> Problem | None:
@@ -32,9 +54,9 @@ def compare_texts(actual: Plot, expected: Plot, aspects: frozenset[str]) -> Prob
         exact = part in aspects or ("labels" in aspects and part != "legend")
         present = {"title": "any-title", "legend": ""}.get(part, "any-labels") in aspects
         if (present or exact) and wanted and not our_texts[part]:
-            return problem("plots.no_text", part=part)
+            return problem("plots.no_text", Gap.FINISH, part=part)
         if exact and not wanted <= our_texts[part]:
-            return problem("plots.other_text", part=part)
+            return problem("plots.other_text", Gap.FINISH, part=part)
     return None
 
 
@@ -53,20 +75,22 @@ def _plain(texts: Iterable[str]) -> set[str]:
 
 def _compare_marks(ours: Panel, theirs: Panel, aspects: frozenset[str], tolerance: Tolerance) -> Problem | None:
     if "orientation" in aspects and scene_of([ours]).horizontal != scene_of([theirs]).horizontal:
-        return problem("plots.other_orientation")
+        return problem("plots.other_orientation", Gap.FINISH)
     if "order" in aspects and not _same_order(ours, theirs, tolerance):
-        return problem("plots.other_order")
+        return problem("plots.other_order", Gap.FINISH)
     if aspects & {"groups", "colours"}:
         our_groups, their_groups = _groups(ours, theirs), _groups(theirs, theirs)
         if not same_rows(our_groups, their_groups, tolerance):
-            return problem("plots.not_grouped" if len(our_groups) < len(their_groups) else "plots.other_groups")
+            return problem(
+                "plots.not_grouped" if len(our_groups) < len(their_groups) else "plots.other_groups", Gap.FINISH
+            )
     if "colours" in aspects and not all(_has_colour(ours, colour) for colour in _colours(theirs)):
-        return problem("plots.other_colours")
+        return problem("plots.other_colours", Gap.FINISH)
     if "limits" in aspects:
         for name, our_axis, their_axis in (("x", ours.x, theirs.x), ("y", ours.y, theirs.y)):
             # Libraries pad an axis by up to a twentieth at each end.
             if np.abs(np.subtract(our_axis.limits, their_axis.limits)).max() > 0.06 * np.ptp(their_axis.limits):
-                return problem("plots.other_limits", axis=name)
+                return problem("plots.other_limits", Gap.FINISH, axis=name)
     return None
 
 
@@ -102,6 +126,10 @@ def _hls(colour: str) -> tuple[float, float, float]:
 
 
 def _groups(panel: Panel, expected: Panel) -> Floats:
+    return np.array(list(_group_totals(panel, expected).values())).reshape(-1, 2)
+
+
+def _group_totals(panel: Panel, expected: Panel) -> dict[str, Floats]:
     """For each colour of the expected plot's main kind of mark, how many values it has and their total."""
     drawn = set(map(type, expected.layers))
     main = next((kind for kind in (Histogram, Boxes, Bars, Smoothed, Points) if kind in drawn), Line)
@@ -110,4 +138,4 @@ def _groups(panel: Panel, expected: Panel) -> Floats:
     for layer in panel.layers:
         if type(layer) is main and (values := unpack(getattr(layer, field))).any():
             groups[layer.colour] = groups.get(layer.colour, 0) + np.array([np.count_nonzero(values), values.sum()])
-    return np.array(list(groups.values())).reshape(-1, 2)
+    return groups

@@ -6,10 +6,10 @@ import numpy as np
 
 from grader.compare.plots.distributions import is_histogram_of
 from grader.compare.plots.scene import UNSEEN, Scene, named_positions, nearest, same_categories, stacked
-from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.problem import Gap, Problem, problem
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import identify, is_part, same_rows, slacks_for
-from grader.evidence.floats import unpack
+from grader.evidence.floats import Floats, unpack
 
 
 def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid: bool) -> Problem | None:
@@ -19,7 +19,7 @@ def compare_bars(actual: Scene, expected: Scene, tolerance: Tolerance, overlaid:
             return None
     if not actual.bars:
         if expected.across.names:
-            return problem("plots.wrong_kind", drawn="histogram")
+            return problem("plots.wrong_kind", Gap.KIND, drawn="histogram")
         return problem("plots.other_variable", axis="")
     bars = stacked(actual.bars, 3)
     ours, theirs = _heights(bars), _heights(wanted)

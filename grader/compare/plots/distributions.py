@@ -3,10 +3,10 @@
 import numpy as np
 
 from grader.compare.plots.scene import Scene, pair_off, stacked
-from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.problem import Gap, Problem, problem
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import is_part, same_rows, same_values, slack_for
-from grader.evidence.floats import unpack
+from grader.evidence.floats import Floats, unpack
 from grader.evidence.plots import Histogram, Smoothed
 
 
@@ -20,7 +20,7 @@ def compare_histograms(
         for candidate in [bars, *(actual.bars[:16] if overlaid else [])]:
             if is_histogram_of(candidate, wanted, tolerance, same_bins=check_bins or wanted[0].bins != "default"):
                 return None
-        return problem("plots.wrong_kind", drawn="bars")
+        return problem("plots.wrong_kind", Gap.KIND, drawn="bars")
     theirs = _pooled(wanted)
     # In a script that never shows its figure, the answer is some run of the histograms drawn on it.
     runs = [layers[start:end] for start in range(min(len(layers), 12)) for end in range(start + 1, start + 9)]
@@ -55,11 +55,11 @@ def _pooled(layers: list[Histogram], *, clipped: bool = True) -> Floats:
 
 def compare_binning(ours: Histogram, theirs: Histogram, data: Floats, check_bins: bool) -> Problem | None:
     if ours.scale != theirs.scale:
-        return problem("plots.other_scale", drawn=ours.scale)
+        return problem("plots.other_scale", Gap.FINISH, drawn=ours.scale)
     if ours.cumulative != theirs.cumulative:
         return problem("plots.cumulative", drawn=ours.cumulative)
     if (check_bins or theirs.bins != "default") and not _same_bins(unpack(ours.edges), theirs, data):
-        return problem("plots.other_bins")
+        return problem("plots.other_bins", Gap.FINISH)
     return None
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from grader.compare.plots.distributions import is_density_of
 from grader.compare.plots.scene import MAX_TRIES, UNSEEN, Scene, pair_off, stacked
 from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import is_part, same_rows, same_values, slack_for
+from grader.evidence.floats import Floats
 from grader.evidence.plots import Axis
 
 SAMPLING = 1e-2  # The share of an axis by which one smooth curve may differ when it is sampled at other places.

@@ -8,7 +8,7 @@ from grader.compare.plots.distributions import compare_binning, compare_histogra
 from grader.compare.plots.lines import compare_lines, compare_straights, joins_points
 from grader.compare.plots.points import compare_points
 from grader.compare.plots.scene import Scene, aligned, pair_off, scene_of, transposed
-from grader.compare.problem import Problem, problem
+from grader.compare.problem import Gap, Problem, problem
 from grader.compare.tolerance import Tolerance
 from grader.evidence.floats import unpack
 from grader.evidence.plots import Panel, Plot, size_of
@@ -90,7 +90,7 @@ def _compare_scenes(
             return found
     for name, ours, theirs in (("x", actual.x, expected.x), ("y", actual.y, expected.y)):
         if theirs.scale == "log" and ours.scale != "log":
-            return problem("plots.not_log", axis=name)
+            return problem("plots.not_log", Gap.FINISH, axis=name)
     return None
 
 
@@ -105,13 +105,17 @@ def _compare_kinds(actual: Scene, expected: Scene, tolerance: Tolerance, overlai
         if main != "lines" and drawn[0] in wanted:
             return problem("plots.missing", kind=main)
         if main != "lines" or wanted[0] == "lines" or drawn[0] != "points":
-            return problem("plots.wrong_kind", drawn=drawn[0])
+            return problem("plots.wrong_kind", Gap.KIND, drawn=drawn[0])
     for kind in _NEVER_DECORATION:
         ours, theirs = (kind in kinds or _ALIKE.get(kind) in kinds for kinds in (drawn, wanted))
         if kind in wanted and not ours:
             return problem("plots.missing", kind=kind)
         if kind in drawn and not theirs and not overlaid:
-            return problem("plots.extra", kind=kind) if main in drawn else problem("plots.wrong_kind", drawn=kind)
+            return (
+                problem("plots.extra", kind=kind)
+                if main in drawn
+                else problem("plots.wrong_kind", Gap.KIND, drawn=kind)
+            )
     if actual.bars and actual.histograms and not (overlaid or (expected.bars and expected.histograms)):
         return problem("plots.extra", kind="histogram" if expected.bars else "bars")
     return None

@@ -4,8 +4,9 @@ import numpy as np
 
 from grader.compare.plots.scene import UNSEEN, Scene, named_positions, nearest, same_categories, stacked, transposed
 from grader.compare.problem import Problem, problem
-from grader.compare.tolerance import Floats, Tolerance
+from grader.compare.tolerance import Tolerance
 from grader.compare.unordered_rows import identify, is_part, same_pairs, same_rows, same_values, slacks_for, tally
+from grader.evidence.floats import Floats
 from grader.evidence.plots import Axis
 
 MAX_JITTER = 0.45  # Of the gap between levels. Rounding a number moves it further than this.

@@ -7,8 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.compare.tolerance import Floats
-from grader.evidence.floats import unpack
+from grader.evidence.floats import Floats, unpack
 from grader.evidence.plots import (
     AnyLayer,
     Axis,

@@ -23,7 +23,7 @@ from grader.evidence.plots import (
 )
 from grader.worker.plots import ggplot
 from grader.worker.plots.artists import read_layers
-from grader.worker.plots.layers import MARGIN, quietly
+from grader.worker.plots.layers import MARGIN, by_colour, quietly
 
 MANY_LAYERS = 100  # A loop that draws one mark at a time makes more than this.
 IMAGE_SIZE = 900  # Pixels, along the longer side.
@@ -46,7 +46,9 @@ def read_plot(figure: Any, axes: Sequence[Any] | None = None) -> Plot:
             x, y = _axis(ax.xaxis, figure.get_supxlabel()), _axis(ax.yaxis, figure.get_supylabel())
             panels.append(ggplot.in_data_units(ax, Panel(tuple(kept), x, y, title[:MAX_TEXT])))
     title = figure.get_suptitle() or next(filter(None, map(ggplot.title_of, axes)), "")
-    return Plot(tuple(panels), title[:MAX_TEXT], _legend(figure, axes))
+    legends = [*figure.legends, *filter(None, (ax.get_legend() for ax in axes))]
+    legend_title = "".join(legend.get_title().get_text() for legend in legends[:1])[:MAX_TEXT]
+    return Plot(tuple(panels), title[:MAX_TEXT], _legend(figure, legends), legend_title, _named_colours(legends))
 
 
 def _is_panel(ax: Any) -> bool:
@@ -111,8 +113,17 @@ def _named_ticks(axis: Any) -> list[tuple[float, str]]:
     return [(place, name) for place, name in names if name] or names  # pandas leaves blank ticks between them.
 
 
-def _legend(figure: Any, axes: Sequence[Any]) -> tuple[str, ...]:
-    legends = [*figure.legends, *filter(None, (ax.get_legend() for ax in axes))]
+def _named_colours(legends: list[Any]) -> tuple[tuple[str, str], ...]:
+    found = []
+    for legend in legends:
+        with quietly():
+            for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
+                colours = handle.get_facecolor() if hasattr(handle, "get_facecolor") else handle.get_color()
+                found.append((text.get_text()[:MAX_TEXT], next(by_colour(colours, 1))[0]))
+    return tuple(found[:MAX_NAMES])
+
+
+def _legend(figure: Any, legends: list[Any]) -> tuple[str, ...]:
     texts = [text for legend in legends for text in legend.get_texts()]
     for box in figure.artists:  # plotnine builds its legends from boxes of text.
         texts += box.findobj(lambda artist: hasattr(artist, "get_fontsize") and hasattr(artist, "get_text"))

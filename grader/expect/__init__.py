@@ -1,0 +1,1 @@
+"""What is right: the values that an answer must have, and what is known of each."""

@@ -1,0 +1,1 @@
+"""Chooses what to tell a student about a verdict. Nothing here can change a score."""

@@ -1,0 +1,1 @@
+"""Names the mistake behind a value that the judge has found wrong."""
