@@ -25,6 +25,18 @@ def describe(value: v.Value) -> str:
     return type(value).__name__.lower()
 
 
+def length_of(value: v.Value) -> int | None:
+    """How many rows or items it has, if it is a container."""
+    match value:
+        case v.Series() | v.Table():
+            return value.index.length
+        case v.Array():
+            return value.shape[0]
+        case v.Items() | v.Mapping():
+            return len(value.items)
+    return None
+
+
 def only_element(value: v.Value) -> v.Scalar | None:
     """The one value in an array, Series or table of one, as `predict` returns."""
     if isinstance(value, v.Table) and len(value.columns) == 1:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from grader.caching import once
+from grader.compare.grids import grids_of
 from grader.compare.problem import Gap, problem
 from grader.evidence import values as v
 from grader.expect.target import Target
@@ -47,7 +48,7 @@ def find_statement(attempt: Attempt, target: Target, is_right: IsRight) -> State
     found = attempt.candidates(subject)
     if right := list(filter(is_right, found)):
         return Statement(right)
-    if found and isinstance(target.value, v.Items) and isinstance(found[-1].value, v.Mapping | v.Series):
+    if found and isinstance(target.value, v.Items | v.Array) and _is_just_as_many(found[-1].value, target.value):
         by_their_labels = several.assemble(attempt, target, found[-1:], lambda number: True)
         if by_their_labels and is_right(by_their_labels):
             return Statement([by_their_labels])
@@ -61,6 +62,12 @@ def find_statement(attempt: Attempt, target: Target, is_right: IsRight) -> State
         found = [each for each in found if not any(other.is_same(each.value, other.value) for other in others)]
     alike = [each for each in found if type(each.value) is type(target.value)]
     return Statement(wrong=(alike or found)[-1] if found else None)
+
+
+def _is_just_as_many(value: v.Value, wanted: v.Value) -> bool:
+    """As a dict of an interval's two ends is, or a table of one row, when a pair is asked for."""
+    own, theirs = (next(grids_of(each), None) for each in (value, wanted))
+    return own is not None and theirs is not None and own.cells.size == theirs.cells.size and 1 in theirs.cells.shape
 
 
 def miss(attempt: Attempt, target: Target, statement: Statement) -> Outcome:

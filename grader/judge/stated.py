@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from grader.caching import once
-from grader.compare.shapes import describe, only_element
+from grader.compare.shapes import describe, length_of, only_element
 from grader.compare.vocabulary import words_of
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
@@ -62,6 +62,8 @@ class AnswerReader:
         if computed:
             return self._strongest([each for each in alike if each in computed or self._opposes(each, computed)])
         unshown = self._unshown(alike)
+        if unshown and (remade := self._remade(unshown.right)):
+            return Statement(wrong=remade)
         if unshown and not any(self._is_displaced(unshown.right or [unshown.wrong], each) for each in alike):
             return unshown
         if contenders := [each for each in alike if each in right or self._opposes(each, [])]:
@@ -178,6 +180,16 @@ class AnswerReader:
         return not is_aside and (
             answers[-1].seen.kind == "variable" or self._claim(shown).role in (Role.NONE, Role.ANSWER)
         )
+
+    def _remade(self, held: list[Candidate]) -> Candidate | None:
+        """A table that is made from a held list or column, row for row, and shown. It is the answer, with its labels."""
+        for variable in (each for each in held if each.seen.kind == "variable" and length_of(each.value)):
+            tables = (each for each in self._shown if length_of(each.value) == length_of(variable.value))
+            if remade := [
+                each for each in tables if self._follows(each, variable) and not self._working.is_given(each)
+            ]:
+                return remade[-1]
+        return None
 
     def _follows(self, stray: Candidate, unshown: Candidate) -> bool:
         """Whether a shown value was worked out from a variable, or comes after a whole result."""

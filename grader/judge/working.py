@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.caching import once
 from grader.compare import vectors
-from grader.compare.shapes import as_array, describe, only_element
+from grader.compare.shapes import as_array, describe, length_of, only_element
 from grader.compare.tolerance import Tolerance
 from grader.evidence import values as v
 from grader.evidence.restore import numbers
@@ -36,8 +36,12 @@ class Working:
 
     def is_step(self, candidate: Candidate, answers: Sequence[Candidate]) -> bool:
         """Whether the solution passes through it, or the student's own `answers` were worked out from it."""
-        names = {name for answer in answers for name in answer.seen.provenance.reads}
-        own = [each.value for each in self._attempt.held() if each.seen.name in names]
+        held = self._attempt.held()
+        # One `print` reads every variable that it shows, so beside the answer only the answer's own variable can tell.
+        sources = [each for each in answers if each.seen.kind == "variable" or each.seen.step != candidate.seen.step]
+        sources += [each for each in held if answers and self._is_among(each, [self._target.value])]
+        names = {name for source in sources for name in source.seen.provenance.reads}
+        own = [each.value for each in held if each.seen.name in names]
         if self._is_among(candidate, [part for value in own for part in self._with_parts(value)]):
             return True
         self.lacked_steps |= self._target.steps() is None
@@ -129,14 +133,6 @@ def _numbers_in(value: v.Value | None) -> v.Vector | None:
     return array.values if array and vectors.is_numeric(array.values) and len(array.values) else None
 
 
-def _sizes(value: v.Value) -> tuple[int, ...]:
-    match value:
-        case v.Table():
-            return value.index.length, len(value.names)
-        case v.Series():
-            return (value.index.length,)
-        case v.Array():
-            return value.shape
-        case v.Items() | v.Mapping():
-            return (len(value.items),)
-    return ()
+def _sizes(value: v.Value) -> list[int]:
+    length = length_of(value)
+    return [] if length is None else [length, len(value.names)] if isinstance(value, v.Table) else [length]

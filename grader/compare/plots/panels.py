@@ -48,6 +48,8 @@ def compare_plots(
         if drawn < wanted:
             return problem("plots.no_facets" if drawn == 1 else "plots.missing_panels")
         if drawn > 1 and not compare(actual.panels, expected.panels):
+            if wanted == 1 and scene_of(expected.panels).kinds == ["boxes"]:  # Each box says the same in any panel.
+                return compare_texts(actual, expected, aspects)
             return problem("plots.other_facets" if wanted > 1 else "plots.unwanted_facets")
         return compare((extra[0],), (missing,))
 

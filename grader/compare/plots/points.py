@@ -56,6 +56,12 @@ def _off_the_lines(layers: list[Floats], scene: Scene, tolerance: Tolerance) -> 
 
 
 def _not_rugs(layers: list[Floats], expected: Scene) -> list[Floats]:
+    """The data's own points may be marked along a histogram's axis, or over their boxes."""
+    if expected.boxes:
+        boxes = stacked(expected.boxes, 6)
+        return [
+            layer for layer in layers if layer[:, 1].min() < boxes[:, 1].min() or layer[:, 1].max() > boxes[:, 5].max()
+        ]
     if not (expected.histograms or expected.smoothed):
         return layers
     return [layer for layer in layers if np.ptp(layer, axis=0).all()]
