@@ -103,6 +103,34 @@ def as_series(value: v.Value, like: v.Series) -> v.Series | None:
     return None
 
 
+def as_table(value: v.Value, like: v.Table) -> v.Table | None:
+    """Rows may be a list of tuples or dicts, a named Series, a dict of two columns' values, or one row as a Series."""
+    if isinstance(value, v.Table):
+        return value
+    rows: list[tuple[v.Value, ...]] = []
+    if isinstance(value, v.Series) and not tables.is_row_numbers(value.index):
+        labels = [vectors.element(value.index.levels[0], at) for at in range(min(len(value.values), 1000))]
+        if like.index.length != 1 or set(labels) != set(like.names):
+            return v.Table(value.index, (v.Text(value.name),), (value.values,)) if value.name else None
+        rows = [tuple(vectors.element(value.values, labels.index(name)) for name in like.names)]
+    elif isinstance(value, v.Mapping) and value.kind == "dict":
+        rows = list(zip(value.keys, value.items, strict=True))
+    elif isinstance(value, v.Items) and value.container == "list":
+        rows = [_row_of(item, like.names) for item in value.items]
+    if not rows or any(len(row) != len(like.names) for row in rows):
+        return None
+    columns = [column for column in map(vectors.from_scalars, zip(*rows, strict=True)) if column]
+    if list(map(vectors.is_numeric, columns)) != list(map(vectors.is_numeric, like.columns)):
+        columns.reverse()  # As in (points, team), which sorts by points.
+    return v.Table(v.Labels(len(rows)), like.names, tuple(columns)) if len(columns) == len(like.names) else None
+
+
+def _row_of(item: v.Value, names: tuple[v.Scalar, ...]) -> tuple[v.Value, ...]:
+    if isinstance(item, v.Mapping):
+        return tuple(item.items[item.keys.index(name)] for name in names if name in item.keys)
+    return item.items if isinstance(item, v.Items) else ()
+
+
 def part_of(value: v.Value, key: str | int) -> v.Value | None:
     """A column, an entry by key or label, or an item by its position from 1."""
     wanted = v.Text(key) if isinstance(key, str) else v.Number(key)

@@ -4,6 +4,7 @@ Each of the solution's rows and columns must be found among the student's. Group
 names. Statistics are found by their values, under any heading that does not name something else.
 """
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -13,8 +14,10 @@ from grader.compare.grids import Grid, Label, grids_of
 from grader.compare.tolerance import Tolerance
 from grader.evidence import values as v
 from grader.evidence.floats import Floats
+from grader.evidence.models import Model
 
 _MANY_STATISTICS = 4
+_WORD = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d_]+\d*[+-]?(?!\w)|[^\W_]+|[<>]")
 
 
 def is_summary(value: v.Value) -> bool:
@@ -28,8 +31,10 @@ def find_rows(actual: v.Value, expected: v.Value, tolerance: Tolerance, transpos
     """Where each of the solution's rows stands in the student's summary. None when that summary says less."""
     if isinstance(expected, v.Mapping) and not all(isinstance(item, v.Number) for item in expected.items):
         return None
+    if isinstance(actual, Model) and isinstance(expected, Model):
+        return None  # Two models are compared by more than their estimates.
     for wanted in map(_without_what_is_optional, grids_of(expected)):
-        for given in grids_of(actual) if isinstance(actual, v.Array | v.Items | v.Series | v.Table | v.Mapping) else ():
+        for given in grids_of(actual):
             for turned in (given, given.transposed()) if transposable or 1 in wanted.cells.shape else (given,):
                 if (rows := _find_in(turned, wanted, tolerance, isinstance(actual, v.Array | v.Items))) is not None:
                     return rows
@@ -92,8 +97,9 @@ def _pair_off(
 
 
 def _meaning(label: Label) -> frozenset[str]:
-    """Alike for "Q1" and "25%", and for "Gentoo" and "gentoo"."""
-    return frozenset(vocabulary.statistic_of(part) or part.strip().casefold() for part in label)
+    """Alike for "Q1" and "25%", for "Gentoo" and "gentoo", and for ("sun", "clay") and "sun / clay"."""
+    words = ([name] if (name := vocabulary.statistic_of(part)) else _WORD.findall(part.casefold()) for part in label)
+    return frozenset(word for part in words for word in part)
 
 
 def _statistic(label: Label) -> str | None:

@@ -1,11 +1,12 @@
 """Compares any two recorded values, from coarse to fine: kind, then shape, then content."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from grader.compare import summaries, tables, vectors
 from grader.compare.months import with_months_of
 from grader.compare.problem import Gap, Problem, problem
-from grader.compare.shapes import as_array, as_series, describe, items_of, only_element
+from grader.compare.shapes import as_array, as_series, as_table, describe, items_of, only_element, part_of
 from grader.compare.tolerance import Tolerance
 from grader.evidence import values as v
 from grader.evidence.models import Model
@@ -27,7 +28,9 @@ class Standard:
     aspects: frozenset[str] = frozenset()  # Of a plot, beyond what it draws.
     overlaid: bool = False  # A plot may hold other questions' plots too.
     helper_columns: bool = False  # A table may have more columns than the solution's.
-    is_summary: bool = False  # A table with row numbers is a summary, with its groups in the first column.
+    narrower_rows: bool = False  # A ranking may have fewer, as long as each of its rows can be told.
+    is_summary: bool = False  # A model stands for its estimates, or a table with row numbers is one of groups.
+    any_order: bool = False  # A list of names may come in any order.
     transposable: bool = True  # A summary's rows and columns may change places.
     required_names: frozenset[str] = frozenset()  # Headings of a summary that the question spells out.
 
@@ -38,7 +41,11 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
         return None if _same_number(actual.value, expected.value, standard.tolerance) else _DIFFERS
     if standard.same_type and describe(actual) != describe(expected):
         return _wrong_kind(actual, expected)
+    if standard.helper_columns and isinstance(expected, v.Series) and isinstance(actual, v.Table):
+        actual = part_of(actual, expected.name) or actual
     found = _compare_as_written(actual, expected, standard)
+    if found and standard.any_order and _has_same_names(actual, expected):
+        return None
     if found is None or standard.same_type or not (standard.is_summary or summaries.is_summary(expected)):
         return found
     if not standard.required_names <= {str(restore(name)) for name in getattr(actual, "names", ())}:
@@ -60,12 +67,10 @@ def _compare_as_written(actual: v.Value, expected: v.Value, standard: Standard) 
         case v.Series():
             return _compare_with_series(actual, expected, standard)
         case v.Table():
-            if isinstance(actual, v.Series) and actual.name and not tables.is_row_numbers(actual.index):
-                actual = v.Table(actual.index, (v.Text(actual.name),), (actual.values,))
-            if isinstance(actual, v.Table):
-                if standard.helper_columns and set(actual.names) > set(expected.names):
-                    actual = tables.with_only(actual, expected.names)
-                return tables.compare_tables(actual, expected, standard.tolerance, standard.ordered)
+            if (table := as_table(actual, like=expected)) is not None:
+                if standard.helper_columns and set(table.names) > set(expected.names):
+                    table = tables.with_only(table, expected.names)
+                return tables.compare_tables(table, expected, standard.tolerance, standard.ordered)
         case v.Mapping():
             return _compare_mappings(actual, expected, standard)
         case v.Function() if isinstance(actual, v.Function):
@@ -80,6 +85,11 @@ def _compare_as_written(actual: v.Value, expected: v.Value, standard: Standard) 
             tolerance = _TWO_DIGITS_OF_AN_AXIS if standard.tolerance.rounded else standard.tolerance
             return compare_plots(actual, expected, tolerance, aspects=standard.aspects, overlaid=standard.overlaid)
     return _wrong_kind(actual, expected)
+
+
+def _has_same_names(actual: v.Value, expected: v.Value) -> bool:
+    given, wanted = items_of(actual), items_of(expected)
+    return given is not None and wanted is not None and Counter(given) == Counter(wanted)
 
 
 def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:

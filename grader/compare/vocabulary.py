@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 Words = tuple[str, ...]
-WordList = Literal["answer", "hedge", "negation", "aside", "order", "filler"]
+WordList = Literal["answer", "hedge", "negation", "yes", "no", "only", "aside", "order", "filler"]
 
 _SQUARED = re.compile(r"\u00b2|(?:\^|\*\*) ?2\b")
 _WORD = re.compile(r"\d+(?:\.\d+)?(?:%|st\b|nd\b|rd\b|th\b)?|[^\W\d_]+\d*|>")

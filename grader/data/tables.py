@@ -102,7 +102,9 @@ def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
         if label != str(label).strip() or (not name and missing[label].all()):
             return None
         cells = column.unique().tolist() if column.dtype.kind == "O" else []
-        if any(isinstance(cell, str) and (cell != cell.strip() or cell == name) for cell in cells):
+        # Padding round every cell is the file's layout. Stray spaces round a few are the data's own, and stay.
+        texts = [cell for cell in cells if isinstance(cell, str)]
+        if name in texts or (texts and all(text != text.strip() for text in texts)):
             return None
     return frame
 

@@ -46,7 +46,7 @@ def deliberate_keys(target: "SolutionTarget") -> list[SortKey]:
     keys, value = _keys(target.value), target.value
     if not keys or not isinstance(value, v.Series | v.Table):
         return []
-    is_asked = _asks_for_order(target.question.prompt)
+    is_asked = asks_for_order(target.question.prompt)
     first_label = len(value.columns) if isinstance(value, v.Table) else 1
     if not is_asked and SortKey(first_label, False) in keys:  # The groups are simply in their usual order.
         return []
@@ -68,7 +68,7 @@ def on_reordered_data(target: "SolutionTarget", keeps_usual_sorting: bool) -> It
             yield value
 
 
-def _asks_for_order(prompt: str) -> bool:
+def asks_for_order(prompt: str) -> bool:
     """In its last paragraph, since a lesson above that may well say that a variable "sorts things into groups"."""
     task = prompt.strip().rpartition("\n\n")[2]
     return vocabulary.has_any(vocabulary.words_of(task), "order") or bool(re.search(r"\w first\s*(?:[.,;:)]|$)", task))

@@ -5,6 +5,8 @@ import ast
 from grader import trees
 from grader.caching import once
 from grader.checks.spec import Subject
+from grader.compare import tables
+from grader.compare.shapes import only_element
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
@@ -43,7 +45,8 @@ class Solution:
         else:
             found = occurrences(self.runner, subject, self.question, self.place, mode)
             found = self._use(subject, found) if subject.kind in ("operator", "call") else found
-        return next(iter(narrowed(found[:1], subject.path)), None)
+        found = narrowed(found[:1], subject.path)
+        return next((each.part(_bare_number) if subject.kind == "answer" else each for each in found), None)
 
     def answers(self, mode: Mode = PLAIN, assigned: bool = True) -> list[Candidate]:
         """The plots that it draws and what its last statement shows; failing those, what that statement assigns."""
@@ -95,3 +98,10 @@ class Solution:
         statements = (node for each in self.statements() for node in ast.walk(each) if isinstance(node, ast.stmt))
         spans = ((each.lineno, each.end_lineno or 0) for each in statements if trees.shape_of(ast.walk(each)) in given)
         return {line for first, last in spans for line in range(first, last + 1)}
+
+
+def _bare_number(answer: v.Value) -> v.Value:
+    """An array of one number, as `predict` gives for one new case, is that number."""
+    is_named = isinstance(answer, v.Series | v.Table) and not tables.is_row_numbers(answer.index)
+    number = None if is_named else only_element(answer)
+    return number if isinstance(number, v.Number) else answer

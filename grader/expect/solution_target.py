@@ -55,9 +55,8 @@ class SolutionTarget(Target):
             question.atol if rule.atol is None else rule.atol,
         )
         standard = Standard(Tolerance(rtol, atol), same_type=rule.same_type, aspects=rule.aspects)
-        if not isinstance(self.value, v.Series | v.Table):
-            return standard
-        standard = replace(standard, ordered=bool(self.order_keys()) if rule.ordered is None else rule.ordered)
+        if isinstance(self.value, v.Series | v.Table):
+            standard = replace(standard, ordered=bool(self.order_keys()) if rule.ordered is None else rule.ordered)
         return table_form.with_freedoms(standard, self)
 
     @once

@@ -1,6 +1,7 @@
-"""How far a student's table may differ in form from the solution's, told from the question's given tables."""
+"""How far a student's value may differ in form from the solution's, told from the question's given tables."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,8 +9,11 @@ import numpy as np
 
 from grader.compare import tables, vectors, vocabulary
 from grader.compare.grids import MAX_LABELS
+from grader.compare.shapes import as_array, length_of
 from grader.compare.values import Standard
 from grader.evidence import values as v
+from grader.evidence.models import Model
+from grader.expect.row_order import asks_for_order
 from grader.runner.index import Place
 
 if TYPE_CHECKING:
@@ -17,9 +21,33 @@ if TYPE_CHECKING:
 
 
 def with_freedoms(standard: Standard, target: "SolutionTarget") -> Standard:
-    table, prompt = target.value, target.question.prompt
-    if not isinstance(table, v.Table):
-        return standard
+    value, is_shown = target.value, target.subject.kind == "answer"
+    if isinstance(value, Model):
+        return replace(standard, is_summary=is_shown)
+    if isinstance(value, v.Table):
+        return _of_table(standard, target, value)
+    is_column = isinstance(value, v.Series) and tables.is_row_numbers(value.index)
+    if (is_column or isinstance(value, v.Items | v.Array)) and (is_shown or target.subject.kind == "object"):
+        is_unordered = not standard.ordered and not target.rule.ordered and not asks_for_order(target.question.prompt)
+        standard = replace(standard, any_order=is_unordered and _is_set_of_names(value))
+    if is_column and is_shown:
+        standard = replace(standard, helper_columns=_is_about_rows(target, _tables_before(target).values()))
+    return standard
+
+
+def _is_set_of_names(value: v.Value) -> bool:
+    array = as_array(value)
+    return bool(array and len(array.shape) == 1 and not vectors.is_numeric(array.values) and not _repeats(array.values))
+
+
+def _is_about_rows(target: "SolutionTarget", sources: Iterable[v.Table]) -> bool:
+    """Whether the task is to show certain rows, so that it does no harm to show more of their columns."""
+    is_part = all(length_of(target.value) != source.index.length for source in sources)
+    return is_part and not vocabulary.has_any(vocabulary.words_of(target.question.prompt), "only")
+
+
+def _of_table(standard: Standard, target: "SolutionTarget", table: v.Table) -> Standard:
+    prompt = target.question.prompt
     before = _tables_before(target)
     # A solution that only adds columns leaves a student free to add more. One that picks or drops columns does not.
     sources = [before[target.subject.name]] if target.subject.name in before else list(before.values())
@@ -28,7 +56,8 @@ def with_freedoms(standard: Standard, target: "SolutionTarget") -> Standard:
     headings -= {name.value for source in before.values() for name in source.names if isinstance(name, v.Text)}
     return replace(
         standard,
-        helper_columns=keeps_all,
+        helper_columns=keeps_all or (target.subject.kind == "answer" and _is_about_rows(target, before.values())),
+        narrower_rows=keeps_all and target.subject.kind == "answer",
         is_summary=not keeps_all and _lists_groups(table, list(before.values())),
         transposable=not {"row", "column"} & set(vocabulary.words_of(prompt)),
         required_names=frozenset(headings.intersection(re.findall(r"`([^`]+)`", prompt))),

@@ -15,6 +15,7 @@ import numpy as np
 
 from grader import trees
 from grader.compare import tables, vectors
+from grader.compare.shapes import as_series, as_table
 from grader.evidence import values as v
 from grader.evidence.floats import Floats
 from grader.evidence.requests import TieBreak
@@ -40,7 +41,7 @@ def ranked_columns(target: "SolutionTarget") -> list[v.Scalar]:
     """The names of the columns by which the solution ranks its rows. There are none when its value is no ranking."""
     if not isinstance(target.value, v.Series | v.Table) or target.value.index.length < 2:
         return []
-    table = _as_table(target.value)
+    table = _flattened(target.value)
     if keys := target.order_keys():
         return [table.names[key.column] for key in keys]
     # When the five best films are all rated 10, no column is sorted. One is at its extreme, in any order of the data.
@@ -51,7 +52,7 @@ def ranked_columns(target: "SolutionTarget") -> list[v.Scalar]:
         name for name, every in ranges.items() if every.size > 2 and _distinct(_column(table, name)) in every[[0, -1]]
     ]
     for reordered in on_reordered_data(target, keeps_usual_sorting=True) if names else ():
-        other = _as_table(reordered) if isinstance(reordered, v.Series | v.Table) else None
+        other = _flattened(reordered) if isinstance(reordered, v.Series | v.Table) else None
         names = [
             name for name in names if other and name in other.names and _column(other, name) == _column(table, name)
         ]
@@ -60,15 +61,20 @@ def ranked_columns(target: "SolutionTarget") -> list[v.Scalar]:
 
 def is_real_ranking(target: "SolutionTarget", actual: v.Value, mode: Mode) -> bool:
     """Whether `actual` has the solution's ranked values, in rows of the table that the solution ranked."""
-    if not isinstance(actual, v.Series | v.Table) or not (keys := target.ranked_columns()):
+    if isinstance(actual, v.Scalar) or not (keys := target.ranked_columns()):
         return False
     expected = target.on(mode)
-    if not isinstance(expected, v.Series | v.Table) or actual.index.length != expected.index.length:
+    if isinstance(expected, v.Table) and (table := as_table(actual, like=expected)):
+        actual = tables.index_as_columns(table) if tables.is_row_numbers(expected.index) else table
+    elif isinstance(expected, v.Series):
+        actual = as_series(actual, like=expected) or actual
+    if not isinstance(actual, v.Series | v.Table) or not isinstance(expected, v.Series | v.Table):
         return False
-    ours, theirs, standard = _as_table(actual), _as_table(expected), target.standard()
+    if actual.index.length != expected.index.length:
+        return False
+    ours, theirs, standard = _flattened(actual), _flattened(expected), target.standard()
     names = tuple(name for name in theirs.names if name in ours.names)
-    # A student who is asked to show the top five may leave out columns, as long as each row can be told.
-    may_be_narrower = target.subject.kind == "answer" and standard.helper_columns and len(names) > len(keys)
+    may_be_narrower = standard.narrower_rows and len(names) > len(keys)
     is_wider = len(ours.names) > len(names) and not standard.helper_columns
     if not set(keys) <= set(names) or is_wider or (len(names) < len(theirs.names) and not may_be_narrower):
         return False
@@ -80,7 +86,7 @@ def is_real_ranking(target: "SolutionTarget", actual: v.Value, mode: Mode) -> bo
 def _ranked_table(target: "SolutionTarget", ranking: v.Table, mode: Mode) -> v.Table:
     """The smallest table that the ranking's rows were picked from, such as the Gentoo rows for the heaviest Gentoos."""
     values = target.steps_on(mode)
-    sources = [_as_table(each) for each in values if isinstance(each, v.Series | v.Table)]
+    sources = [_flattened(each) for each in values if isinstance(each, v.Series | v.Table)]
     larger = sorted(
         (each for each in sources if each.index.length > ranking.index.length), key=lambda t: t.index.length
     )
@@ -143,7 +149,7 @@ def _choices(size: int, taken: int, most: int) -> Iterator[tuple[int, ...]]:
         yield chosen + rest if taken > 0 else rest + chosen
 
 
-def _as_table(value: v.Series | v.Table) -> v.Table:
+def _flattened(value: v.Series | v.Table) -> v.Table:
     """With a labelled index as further columns, in the order of `columns_of`."""
     names = value.names if isinstance(value, v.Table) else (v.Text(""),)
     levels = () if tables.is_row_numbers(value.index) else range(len(value.index.levels))

@@ -1,5 +1,6 @@
 """What the words round a shown value say of it: that it is the answer, that it is something else, or nothing."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -52,7 +53,7 @@ class Asked:
         if not words:
             return Claim(Role.NONE)
         named, rest = vocabulary.split(caption)
-        content = [word for word in rest if (word,) not in vocabulary.word_list("filler") and not word[0].isdigit()]
+        content = [word for word in rest if (word,) not in vocabulary.word_list("filler") and not _is_number(word)]
         foreign = [word for word in content if word not in self._prompt]
         fit = len(content) - len(foreign) + len(self._possible.intersection(named))
         return Claim(self._role(words, named, content, foreign), fit, (*named, *content))
@@ -109,6 +110,22 @@ class Asked:
         names = [*given, *(name.value for name in columns if isinstance(name, v.Text))]
         groups = (group for asked, others in self._groups() for group in asked | others)
         return {word for words in (*map(words_of, names), *groups) for word in words}
+
+
+def lines_for_other_inputs(lines: Collection[str], prompt: str) -> set[str]:
+    """Of lines that differ only in their numbers, those that lack a number of the prompt's which another has."""
+    asked, alike = set(filter(_is_number, words_of(prompt))), defaultdict[Words, dict[str, set[str]]](dict)
+    for line in lines:
+        words = words_of(line)
+        if len(numbers := list(filter(_is_number, words))) > 1:  # The line's last number is its result.
+            alike[tuple(word for word in words if not _is_number(word))][line] = asked.intersection(numbers[:-1])
+    return {
+        line for group in alike.values() for line, own in group.items() if any(own < each for each in group.values())
+    }
+
+
+def _is_number(word: str) -> bool:
+    return word[0].isdigit()
 
 
 def group_names(values: Collection[v.Value], most: int = _MOST_GROUPS) -> Iterator[set[str]]:

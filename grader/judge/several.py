@@ -13,9 +13,11 @@ from grader.compare.grids import Grid, Label, grids_of
 from grader.compare.vocabulary import Words, has_phrase, statistics_in, words_of
 from grader.evidence import values as v
 from grader.evidence.facts import Caption
+from grader.evidence.models import Model
 from grader.expect.target import Target
 from grader.judge import wholes
 from grader.judge.attempt import Attempt
+from grader.judge.readings import as_share
 from grader.runner.index import Candidate, EvidenceIndex
 from grader.runner.modes import UNROUNDED
 
@@ -39,14 +41,10 @@ def assemble(
     may_be_a_part: Callable[[Candidate], bool],
 ) -> Candidate | None:
     """The student's numbers in the form of the target's value. None when the target is not a few numbers."""
-    grid = (
-        next(grids_of(target.value), None)
-        if isinstance(target.value, v.Items | v.Array | v.Series | v.Table | v.Mapping)
-        else None
-    )
+    grid = next(grids_of(target.value), None)
     if grid is None or not 1 < grid.cells.size <= _MOST_PARTS or np.isnan(grid.cells).all():
         return None
-    is_labelled = any(grid.rows)
+    is_labelled = any(grid.rows) and not isinstance(target.value, Model)
     if (
         is_labelled
         and isinstance(target.value, v.Table)
@@ -140,6 +138,9 @@ def _owner(number: Candidate, parts: list[_Part]) -> _Part | None:
 def _parts(grid: Grid, target: Target) -> list[_Part]:
     places = [place for place, number in np.ndenumerate(grid.cells) if number == number]
     values = [v.Number(float(grid.cells[place])) for place in places]
+    if isinstance(target.value, Model):  # Each library spells a model's terms in its own way.
+        named = (statistics_in(" ".join(row)) & {"intercept", "slope"} for row in wholes.with_slope(grid.rows))
+        return [_Part(value, name, ()) for value, name in zip(values, named, strict=False)]
     if not any(grid.rows):
         names = _names_of_positions(target, values)
         return [_Part(value, name, ()) for value, name in zip(values, names, strict=True)]
@@ -167,8 +168,7 @@ def _names_of_positions(target: Target, values: list[v.Number]) -> list[frozense
 def _numbers_in(shown: Candidate, target: Target, with_bare_lists: bool) -> list[Candidate]:
     if isinstance(shown.value, v.Number):
         is_share = shown.caption.is_percent and bool((np.abs(next(grids_of(target.value)).cells) <= 1).all())
-        share = shown.part(lambda value: v.Number(value.value / 100) if isinstance(value, v.Number) else None)
-        return [share if is_share and share else shown]
+        return [as_share(shown) if is_share else shown]
     if shown.seen.kind == "value" and isinstance(shown.value, v.Items) and not shown.value.fields:
         return []  # A bare `a, b` also shows each of its items.
     cells = [] if isinstance(shown.value, v.Scalar) else wholes.cells_of(shown)
@@ -180,8 +180,8 @@ def _in_form_of(expected: v.Value, grid: Grid, numbers: tuple[v.Number, ...], in
     """Groups keep the order in which the student showed them, in case that order is part of the task."""
     if len(numbers) != np.count_nonzero(~np.isnan(grid.cells)) or (not any(grid.rows) and len(grid.columns) == 1):
         return v.Items("list" if getattr(expected, "container", "") != "tuple" else "tuple", numbers)
-    if isinstance(expected, v.Items):
-        return v.Items(expected.container, numbers)
+    if isinstance(expected, v.Items | Model):
+        return v.Items(getattr(expected, "container", "list"), numbers)
     if isinstance(expected, v.Mapping):
         return v.Mapping(expected.kind, expected.keys[: len(numbers)], numbers[: len(expected.keys)])
     cells = grid.cells.copy()

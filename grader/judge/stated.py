@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from grader.caching import once
 from grader.compare.shapes import describe, length_of, only_element
-from grader.compare.vocabulary import words_of
 from grader.evidence import values as v
+from grader.evidence.models import Model
 from grader.evidence.plots import Plot
 from grader.expect.target import Target
-from grader.judge import several, wholes
+from grader.judge import printed_rows, several, wholes
 from grader.judge.attempt import Attempt
-from grader.judge.captions import Asked, Claim, Role
+from grader.judge.captions import Asked, Claim, Role, lines_for_other_inputs
+from grader.judge.readings import as_meant
 from grader.judge.working import Working, is_literal
 from grader.runner.index import Candidate, narrowed
 
@@ -182,7 +183,7 @@ class AnswerReader:
         )
 
     def _remade(self, held: list[Candidate]) -> Candidate | None:
-        """A table that is made from a held list or column, row for row, and shown. It is the answer, with its labels."""
+        """A table that is made from a held list or column, row for row, and shown. That is the answer, with labels."""
         for variable in (each for each in held if each.seen.kind == "variable" and length_of(each.value)):
             tables = (each for each in self._shown if length_of(each.value) == length_of(variable.value))
             if remade := [
@@ -202,8 +203,10 @@ class AnswerReader:
         """The right value, wherever a whole result that is shown has it under its own label."""
         results = [each for each in self._shown if not isinstance(each.value, v.Scalar | Plot)]
         results = [each for each in results if not (self._attempt.is_shared and self._is_another_answer(each))]
-        if isinstance(self._target.value, v.Text):
-            return [word for each in results for word in wholes.words_of_one_row(each) if self._is_right(word)]
+        if not isinstance(self._target.value, v.Scalar):
+            return []
+        if lone := [part for each in results for part in wholes.of_one_row(each) if self._is_right(part)]:
+            return lone
         if not isinstance(self._target.value, v.Number):
             return []
         cells = (cell for each in results for cell in wholes.cells_of(each) if cell.caption is not each.caption)
@@ -212,9 +215,15 @@ class AnswerReader:
     def _assembled(self) -> Candidate | None:
         """Several numbers that are asked for at once, put together from wherever they are shown."""
         shown = [each for each in self._shown if each.seen.kind != "label"] or self._shown
-        if not any(isinstance(each.value, v.Number) for each in shown) and any(map(self._is_right, self._held)):
+        if not any(isinstance(each.value, v.Scalar) for each in shown) and any(map(self._is_right, self._held)):
             return None
-        return several.assemble(self._attempt, self._target, shown or self._held, self._may_be_a_part)
+        rows = printed_rows.as_one_value(self._attempt, self._target)
+        if rows and self._is_right(rows):
+            return rows
+        shown = [each for each in shown if not self._is_for_another_input(each)]
+        numbers = several.assemble(self._attempt, self._target, shown or self._held, self._may_be_a_part)
+        is_beside_a_model = isinstance(self._target.value, Model) and any(map(self._is_alike, self._held))
+        return None if numbers and is_beside_a_model and not self._is_right(numbers) else numbers or rows
 
     def _may_be_a_part(self, number: Candidate) -> bool:
         is_remark = self._claim(number).role in (Role.OTHER, Role.DOUBTFUL)
@@ -256,7 +265,7 @@ class AnswerReader:
         """A number in the program's own text counts beside computed ones only where its caption states it."""
         attempt, shown = self._attempt, set(self._attempt.shown())
         if self._target.subject.path or not isinstance(self._target.value, v.Number):
-            return narrowed(attempt.shown(), self._target.subject.path)
+            return list(map(self._as_meant, narrowed(attempt.shown(), self._target.subject.path)))
         computed = {each.caption.line_number for each in attempt.output() if each.seen.kind != "label"}
         is_anything_computed = bool(computed) or any(attempt.is_own(each) for each in self._held)
         found = []
@@ -269,20 +278,8 @@ class AnswerReader:
                 found.append(self._as_meant(each))
         return found
 
-    def _as_meant(self, number: Candidate) -> Candidate:
-        """A printed 76.2% is 0.762, unless the answer is itself a percentage."""
-        wanted = self._target.value
-        if not number.caption.is_percent or not isinstance(wanted, v.Number):
-            return number
-        share = (
-            number.part(lambda value: v.Number(value.value / 100) if isinstance(value, v.Number) else None) or number
-        )
-        may_be_percentage = abs(wanted.value) > 1 or not {"percent", "percentag"}.isdisjoint(
-            words_of(self._target.question.prompt)
-        )
-        if may_be_percentage and self._is_right(number):
-            return number
-        return share if abs(wanted.value) <= 1 or self._is_right(share) else number
+    def _as_meant(self, shown: Candidate) -> Candidate:
+        return as_meant(shown, self._target, self._working, self._is_right)
 
     def _is_alike(self, candidate: Candidate) -> bool:
         """Whether it could be taken for the answer. A table's headings are its caption, so they must be the same."""
@@ -292,7 +289,18 @@ class AnswerReader:
         return _headings(value) == _headings(wanted) or (not isinstance(value, v.Scalar) and self._is_right(candidate))
 
     def _claim(self, candidate: Candidate) -> Claim:
+        if self._is_for_another_input(candidate):
+            return Claim(Role.OTHER)
         return self._asked().claim(candidate.caption.words) if candidate.caption.words else Claim(Role.NONE)
+
+    def _is_for_another_input(self, candidate: Candidate) -> bool:
+        """As "99% interval: ..." is beside "90% interval: ...", when the question is about 90%."""
+        return candidate.caption.line in self._lines_for_other_inputs()
+
+    @once
+    def _lines_for_other_inputs(self) -> set[str]:
+        lines = {each.caption.line for each in self._attempt.output()}
+        return lines_for_other_inputs(lines, self._target.question.prompt) if len(lines) > 1 else set()
 
     @once
     def _asked(self) -> Asked:

@@ -29,10 +29,14 @@ def cells_of(whole: Candidate) -> list[Candidate]:
     return found
 
 
-def words_of_one_row(whole: Candidate) -> list[Candidate]:
-    """The name of the one group or row that a table has been cut down to, as by `means.nlargest(1)`."""
+def of_one_row(whole: Candidate) -> list[Candidate]:
+    """The names in the one row that a table has been cut down to, as by `means.nlargest(1)`; or a list's only item."""
 
     def words(value: v.Value) -> list[v.Value]:
+        if isinstance(value, v.Items) and len(value.items) == 1 and value.container != "tuple":
+            return list(value.items)
+        if isinstance(value, v.Series) and value.values.kind == "levels" and _is_mixed(value.values):
+            return [level for level in value.values.levels if isinstance(level, v.Text)]
         if not isinstance(value, v.Series | v.Table) or value.index.length != 1:
             return []
         columns = value.columns if isinstance(value, v.Table) else (value.values,)
@@ -43,12 +47,17 @@ def words_of_one_row(whole: Candidate) -> list[Candidate]:
     return [part for part in parts if part]
 
 
+def _is_mixed(values: v.Vector) -> bool:
+    """As one row of a table is, with its names and its numbers."""
+    return len({type(level) for level in values.levels} & {v.Text, v.Number}) == 2
+
+
 def _cells(value: v.Value) -> Iterator[tuple[_Address, str, float]]:
     seen: set[tuple[str, float]] = set()
     for number, grid in enumerate(grids_of(value)):
         if grid.cells.size > _MAX_CELLS:
             continue
-        rows, matrix = _with_slope(grid.rows), "correlation" * _is_correlation_matrix(grid)
+        rows, matrix = with_slope(grid.rows), "correlation" * _is_correlation_matrix(grid)
         for (row, column), cell in np.ndenumerate(grid.cells):
             label = " ".join((*rows[row], *grid.columns[column], matrix * (row != column))).strip()
             if cell == cell and not (number and (label, cell) in seen):
@@ -56,7 +65,7 @@ def _cells(value: v.Value) -> Iterator[tuple[_Address, str, float]]:
                 yield (number, grid.rows[row] or row, grid.columns[column] or column), label, float(cell)
 
 
-def _with_slope(rows: list[Label]) -> list[Label]:
+def with_slope(rows: list[Label]) -> list[Label]:
     """Beside an intercept, a model's one other coefficient is its slope."""
     is_intercept = [len(label) == 1 and vocabulary.statistic_of(label[0]) == "intercept" for label in rows]
     return [rows[0], (*rows[1], "slope")] if is_intercept == [True, False] else rows

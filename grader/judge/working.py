@@ -68,7 +68,7 @@ class Working:
 
     def is_other_word(self, candidate: Candidate) -> bool:
         """Whether it is another label from the set that the right word belongs to, such as another species."""
-        return isinstance(candidate.value, v.Text) and candidate.value.value in self._other_words()
+        return isinstance(candidate.value, v.Text) and candidate.value.value in self.other_words()
 
     def _is_among(self, candidate: Candidate, values: Sequence[v.Value]) -> bool:
         return any(
@@ -114,7 +114,7 @@ class Working:
         return [value, *parts, *map(v.Number, _sizes(value))]
 
     @once
-    def _other_words(self) -> set[str]:
+    def other_words(self) -> set[str]:
         right = self._target.value
         values = [*self._attempt.expectations.given_values().values(), *(self._target.steps() or ())]
         sets = [labels for labels in group_names(values, 10_000) if isinstance(right, v.Text) and right.value in labels]

@@ -9,7 +9,7 @@ from grader.caching import once
 from grader.compare.shapes import part_of
 from grader.evidence.facts import Caption, CellFacts
 from grader.evidence.record import Evidence, Failure, Kind, Seen
-from grader.evidence.values import Value
+from grader.evidence.values import Text, Value
 
 _SHOWN: tuple[Kind, ...] = ("value", "printed", "label", "plot")
 _VARIABLE: tuple[Kind, ...] = ("variable", "given", "deleted")
@@ -114,8 +114,8 @@ class EvidenceIndex:
 
 
 def _address(seen: Seen) -> Hashable:
-    """The same for the same event in another run. A line's numbers and its words are counted apart."""
-    counted = type(seen.value) if seen.kind in _SHOWN else None
+    """The same for the same event in another run. A line's words and its other values are counted apart."""
+    counted = isinstance(seen.value, Text) if seen.kind in _SHOWN else None
     return seen.kind, counted, seen.name, seen.step, seen.site, seen.ordinal, seen.parameter, seen.position
 
 

@@ -159,6 +159,12 @@ def _rewritings(question: Question, grader: Grader) -> Iterator[Finding]:
         if _verdict(grader, question, rewriting.source, is_rejected):
             message = _why_it_fails(grader, question, rewriting.source)
             yield Finding(f"the solution fails with {rewriting.change}. It is told: {message}", is_fault=False)
+    if any(each.is_rounded() for each in targets) and not re.search(
+        "round|decimal|nearest|digit|figure|whole", question.prompt.lower()
+    ):
+        yield Finding(
+            "the solution rounds, so students must round alike, but the prompt does not seem to say so", False
+        )
     if any(each.has_untried_ties() for each in targets):
         yield Finding("so many rows tie that some right answers will fail: say in the prompt how ties fall", False)
 

@@ -262,7 +262,7 @@ class Execution:
         self._note_shown("plot", self._site, plot)
 
     def _note_shown(self, kind: Kind, site: Site, value: v.Value, **context: Any) -> None:
-        self._ordinals[counted := (kind, site, type(value))] += 1
+        self._ordinals[counted := (kind, site, isinstance(value, v.Text))] += 1
         if self._lineage and kind != "plot":
             context["provenance"] = self._lineage.of_line(site[1] if site[0] == self._step[0] else None)
         self._note(kind, "", site, value, self._ordinals[counted], **context)

@@ -19,6 +19,12 @@ GROUPS = asking("Show each species' mean mass.", "Y.groupby(penguins.species).me
 TOP_TWO = asking(
     "Show the counts of the two commonest species, largest first.", "penguins.species.value_counts().head(2)"
 )
+YES = asking("Is the mean above the median?", "Y.mean() > Y.median()")
+DECISION = asking("Say whether to reject.", "'reject' if Y.mean() > 4 else 'keep'")
+NAMES = asking("Which islands are there?", "penguins.island.unique()")
+MODEL = asking(
+    "Fit the line, and show it.", "from grader.stats import lm\nlm('body_mass_kg ~ flipper_length_m', penguins)"
+)
 BY_SPECIES = "for name, masses in Y.groupby(penguins.species):\n    "
 FIT = "import statsmodels.formula.api as smf\nfit = smf.ols('body_mass_kg ~ flipper_length_m', penguins).fit()\n"
 WRONG = ("wrong-value", "known-mistake")
@@ -37,7 +43,7 @@ CASES = [
     (MEAN, "print(Y.mean())\nprint(Y.median())", WRONG),
     (MEAN, "print(Y.mean())\nprint(len(Y))\npenguins.head()", "passed"),
     (MEAN, "m = Y.mean()\nprint(m)\nprint(m * 1000)", "passed"),
-    (MEAN, "total = Y.sum()\nprint(total / len(Y), total)", "passed"),
+    (MEAN, "total = Y.sum()\nm = total / len(Y)\nprint(m, total)", "passed"),
     (MEAN, "print(Y.median(), Y.mean())", "unclear"),
     (MEAN, "print('Mean 1:', Y.median())\nprint('Mean 2:', Y.mean())", "unclear"),
     (MEAN, "print('It could be', Y.median())\nprint('or maybe', Y.mean())", "unclear"),
@@ -75,6 +81,20 @@ CASES = [
     (WORD, "m = Y.groupby(penguins.species).mean()\nprint('Lightest:', m.idxmin())\nprint('Heaviest:', m.idxmax())", "passed"),
     (WORD, "Y.groupby(penguins.species).mean().sort_values()", WRONG),
     (WORD, "for name in sorted(set(penguins.species), reverse=True):\n    print(name)", "unclear"),
+    (WORD, "m = Y.groupby(penguins.species).mean()\nm[m == m.min()].index.tolist()", "passed"),
+    (WORD, "print(Y.groupby(penguins.species).mean().idxmin().upper())", "passed"),
+    (YES, "print('Yes, it is.' if Y.mean() > Y.median() else 'No, it is not.')", "passed"),
+    (YES, "print('Yes' if Y.mean() < Y.median() else 'No')", WRONG),
+    (YES, "print('Yes')", "typed-in"),
+    (DECISION, "if Y.mean() > 4:\n    print('We REJECT the null.')\nelse:\n    print('We keep it.')", "passed"),
+    (DECISION, "print('We fail to reject the null.' if Y.mean() > 4 else 'We reject it.')", WRONG),
+    (NAMES, "sorted(set(penguins.island))", "passed"),
+    (NAMES, "for name in sorted(set(penguins.island)):\n    print('-', name)", "passed"),
+    (NAMES, "sorted(set(penguins.island))[:2]", WRONG),
+    (MODEL, FIT + "fit.params", "passed"),
+    (MODEL, "b, a = np.polyfit(X, Y, 1)\nprint(f'slope {b:.2f}, intercept {a:.2f}')", "passed"),
+    (MODEL, "b, a = np.polyfit(X, Y, 1)\nprint(f'slope {a:.2f}, intercept {b:.2f}')", WRONG),
+    (MODEL, FIT + "print('R2', fit.rsquared, 'n', fit.nobs)", "passed"),
     (CALLED, "print('Medelvikt', Y.mean())\nprint('Tyngst', Y.max())", "passed"),
     (CALLED, "print('Snitt', Y.max())\nprint('Tyngst', Y.mean())", WRONG),
     (PAIR, "print('SD', Y.std())\nprint('n', len(Y))\nprint('mean', Y.mean())", "passed"),
@@ -89,6 +109,7 @@ CASES = [
     (ENDS, "m, e = Y.mean(), 1.96 * Y.sem()\nprint(f'Mean {m:.2f}, from {m - e:.2f} to {m + e:.2f}')", "passed"),
     (ENDS, STATS + "stats.norm.interval(0.95, Y.mean(), Y.sem() * 1.96 / stats.norm.ppf(0.975))", "passed"),
     (ENDS, "for z in (1.96, 2.58):\n    print(Y.mean() - z * Y.sem(), Y.mean() + z * Y.sem())", WRONG),
+    (ENDS, "for level, z in ((95, 1.96), (99, 2.58)):\n    print(f'{level}%:', Y.mean() - z * Y.sem(), Y.mean() + z * Y.sem())", "passed"),
     (GROUPS, BY_SPECIES + "print(f'{name.upper()}: n = {len(masses)}, mean = {masses.mean():.2f} kg')", "passed"),
     (GROUPS, BY_SPECIES + "print(name)\n    print(masses.mean())", "passed"),
     (GROUPS, BY_SPECIES + "print(name, masses.median())", "known-mistake"),
