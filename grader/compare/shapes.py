@@ -80,7 +80,7 @@ def items_of(value: v.Value) -> tuple[v.Value, ...] | None:
 
 
 def as_series(value: v.Value, like: v.Series) -> v.Series | None:
-    """A summary by group may be a dict, or a table with the groups in its index, first columns or headings."""
+    """A summary by group may be a dict, a list of pairs, or a table with the groups in its index or elsewhere."""
     if isinstance(value, v.Series):
         return value
     if tables.is_row_numbers(like.index):
@@ -97,6 +97,9 @@ def as_series(value: v.Value, like: v.Series) -> v.Series | None:
         names = tuple(name.value if isinstance(name, v.Text) else "" for name in value.names[:-1])
         names = names if set(names) == set(like.index.names) else like.index.names
         return v.Series(v.Labels(value.index.length, value.columns[:-1], names), value.columns[-1])
+    pairs = [_row_of(item, ()) for item in value.items] if isinstance(value, v.Items) else []
+    if pairs and all(len(pair) == 2 for pair in pairs):
+        value = v.Mapping("dict", tuple(key for key, _ in pairs), tuple(item for _, item in pairs), v.MAX_DEPTH)
     if isinstance(value, v.Mapping) and value.kind == "dict":
         keys, items = vectors.from_scalars(value.keys), vectors.from_scalars(value.items)
         return v.Series(v.Labels(len(keys), (keys,)), items) if keys and items else None

@@ -4,12 +4,12 @@ import functools
 import re
 import tomllib
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 Words = tuple[str, ...]
-WordList = Literal["answer", "hedge", "negation", "yes", "no", "only", "aside", "order", "filler"]
+WordList = Literal["answer", "hedge", "negation", "yes", "no", "only", "any", "aside", "order", "filler"]
 
 _SQUARED = re.compile(r"\u00b2|(?:\^|\*\*) ?2\b")
 _WORD = re.compile(r"\d+(?:\.\d+)?(?:%|st\b|nd\b|rd\b|th\b)?|[^\W\d_]+\d*|>")
@@ -30,16 +30,23 @@ def words_of(text: str) -> Words:
 @functools.lru_cache(4096)
 def split(text: str) -> tuple[tuple[str, ...], Words]:
     """The statistics that a text names, in order, and its other words."""
-    words, phrases = words_of(text), _phrases()
-    statistics, rest, at = [], [], 0
+    terms = list(_terms(text))
+    return tuple(term for term, is_named in terms if is_named), tuple(term for term, is_named in terms if not is_named)
+
+
+def lists_together(text: str, statistics: Collection[str]) -> bool:
+    """Whether a text asks for these in one breath, as "the intercept and the slope" does."""
+    terms = [term for term, is_named in _terms(text) if is_named or term == "of" or (term,) not in word_list("filler")]
+    return any(set(terms[at : at + len(statistics)]) == set(statistics) for at in range(len(terms)))
+
+
+def _terms(text: str) -> Iterator[tuple[str, bool]]:
+    """Each statistic's own name with True, and each other word with False."""
+    words, phrases, at = words_of(text), _phrases(), 0
     while at < len(words):
         length = next((n for n in (4, 3, 2, 1) if words[at : at + n] in phrases), 0)
-        if length:
-            statistics.append(phrases[words[at : at + length]])
-        else:
-            rest.append(words[at])
+        yield (phrases[words[at : at + length]], True) if length else (words[at], False)
         at += length or 1
-    return tuple(statistics), tuple(rest)
 
 
 def statistics_in(text: str) -> frozenset[str]:

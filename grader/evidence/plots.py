@@ -12,6 +12,7 @@ ASPECTS = frozenset(
     {"title", "xlabel", "ylabel", "labels", "any-title", "any-labels", "legend"}
     | {"colours", "groups", "bins", "orientation", "order", "limits"}
 )
+ANY_SCALE = "any-scale"  # Not an author's to ask for: a histogram's heights may be counts, densities or shares.
 MAX_PANELS = 64
 MAX_LAYERS = 2_000
 MAX_RUN = 100_000  # A longer run of points or data is recorded as an even sample, in sorted order.

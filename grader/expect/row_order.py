@@ -44,6 +44,7 @@ def deliberate_keys(target: "SolutionTarget") -> list[SortKey]:
     pandas sorts groups and counts unasked. That order is part of the task only when the prompt speaks of one.
     """
     keys, value = _keys(target.value), target.value
+    keys = [] if vocabulary.has_phrase(vocabulary.words_of(target.question.prompt), ("any", "order")) else keys
     if not keys or not isinstance(value, v.Series | v.Table):
         return []
     is_asked = asks_for_order(target.question.prompt)
@@ -71,6 +72,8 @@ def on_reordered_data(target: "SolutionTarget", keeps_usual_sorting: bool) -> It
 def asks_for_order(prompt: str) -> bool:
     """In its last paragraph, since a lesson above that may well say that a variable "sorts things into groups"."""
     task = prompt.strip().rpartition("\n\n")[2]
+    if vocabulary.has_any(vocabulary.words_of(prompt), "any"):
+        return False
     return vocabulary.has_any(vocabulary.words_of(task), "order") or bool(re.search(r"\w first\s*(?:[.,;:)]|$)", task))
 
 

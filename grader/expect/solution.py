@@ -7,6 +7,7 @@ from grader.caching import once
 from grader.checks.spec import Subject
 from grader.compare import tables
 from grader.compare.shapes import only_element
+from grader.compare.vocabulary import lists_together, statistics_in
 from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
@@ -16,6 +17,7 @@ from grader.runner.modes import PLAIN, Mode
 from grader.runner.runner import Runner
 from grader.runner.subjects import occasion, occurrences, pick_arguments
 
+_MOST_CLOSING_PRINTS = 6
 _BESIDE_A_PLOT = (v.Number, v.Series, v.Table, Model)  # Anything else is what a plotting call happened to return.
 
 
@@ -71,8 +73,23 @@ class Solution:
         statements = self.statements()
         if not statements or not isinstance(statements[-1], ast.Expr | ast.If | ast.With):
             return []
-        shown, step = self.runner.run(mode).events("value", self.place), (self.cell, len(statements) - 1)
-        return [each for each in shown if each.seen.step == step and each.seen.kind != "plot"]
+        shown, first = self.runner.run(mode).events("value", self.place), self._first_closing_statement()
+        return [each for each in shown if first <= each.seen.step[1] < len(statements) and each.seen.kind != "plot"]
+
+    @once
+    def _first_closing_statement(self) -> int:
+        """The last one; or the first of two prints, say, when the prompt asks for "the intercept and the slope"."""
+        statements, last = self.statements(), len(self.statements()) - 1
+        prompt = next(each.prompt for each in self.runner.prepared.exercise.questions if each.id == self.question)
+        shown = (each for each in self.runner.run().events("value", self.place) if isinstance(each.value, v.Number))
+        names = {each.seen.step[1]: statistics_in(each.caption.words) for each in shown if each.seen.kind == "printed"}
+        for first in range(max(last - _MOST_CLOSING_PRINTS, 0), last):
+            named = [names.get(place, frozenset()) for place in range(first, last + 1)]
+            statistics = frozenset().union(*named)
+            is_a_list = len(statistics) == len(named) and all(named) and lists_together(prompt, statistics)
+            if is_a_list and all(isinstance(each, ast.Expr) for each in statements[first:]):
+                return first
+        return last
 
     def arguments(self, subject: Subject, mode: Mode = PLAIN) -> list[Candidate]:
         """Of the call that the subject is about."""

@@ -13,6 +13,7 @@ from grader.compare.shapes import as_array, length_of
 from grader.compare.values import Standard
 from grader.evidence import values as v
 from grader.evidence.models import Model
+from grader.evidence.plots import ANY_SCALE, Histogram, Plot
 from grader.expect.row_order import asks_for_order
 from grader.runner.index import Place
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 def with_freedoms(standard: Standard, target: "SolutionTarget") -> Standard:
     value, is_shown = target.value, target.subject.kind == "answer"
+    if isinstance(value, Plot) and _leaves_scale_open(value, target.question.prompt):
+        return replace(standard, aspects=standard.aspects | {ANY_SCALE})
     if isinstance(value, Model):
         return replace(standard, is_summary=is_shown)
     if isinstance(value, v.Table):
@@ -33,6 +36,15 @@ def with_freedoms(standard: Standard, target: "SolutionTarget") -> Standard:
     if is_column and is_shown:
         standard = replace(standard, helper_columns=_is_about_rows(target, _tables_before(target).values()))
     return standard
+
+
+def _leaves_scale_open(plot: Plot, prompt: str) -> bool:
+    """A histogram shows counts unless told otherwise, so densities will do if the prompt does not mention counts."""
+    scales = {layer.scale for panel in plot.panels for layer in panel.layers if isinstance(layer, Histogram)}
+    words = vocabulary.words_of(prompt)
+    return (
+        scales == {"count"} and "histogram" in words and {"count", "frequency", "frequenci", "many"}.isdisjoint(words)
+    )
 
 
 def _is_set_of_names(value: v.Value) -> bool:
@@ -48,6 +60,7 @@ def _is_about_rows(target: "SolutionTarget", sources: Iterable[v.Table]) -> bool
 
 def _of_table(standard: Standard, target: "SolutionTarget", table: v.Table) -> Standard:
     prompt = target.question.prompt
+    words = vocabulary.words_of(prompt)
     before = _tables_before(target)
     # A solution that only adds columns leaves a student free to add more. One that picks or drops columns does not.
     sources = [before[target.subject.name]] if target.subject.name in before else list(before.values())
@@ -59,7 +72,7 @@ def _of_table(standard: Standard, target: "SolutionTarget", table: v.Table) -> S
         helper_columns=keeps_all or (target.subject.kind == "answer" and _is_about_rows(target, before.values())),
         narrower_rows=keeps_all and target.subject.kind == "answer",
         is_summary=not keeps_all and _lists_groups(table, list(before.values())),
-        transposable=not {"row", "column"} & set(vocabulary.words_of(prompt)),
+        transposable={"row", "column"}.isdisjoint(words) or vocabulary.has_any(words, "any"),
         required_names=frozenset(headings.intersection(re.findall(r"`([^`]+)`", prompt))),
     )
 

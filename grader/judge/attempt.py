@@ -2,9 +2,10 @@
 
 from grader.caching import once
 from grader.checks.spec import Subject
-from grader.evidence.facts import CellFacts
+from grader.evidence.facts import CellFacts, Origin
 from grader.evidence.plots import Plot
 from grader.evidence.record import Failure
+from grader.evidence.values import Text
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Question
 from grader.expect.expectations import Expectations
@@ -95,13 +96,18 @@ class Attempt:
 
     @once
     def shown(self) -> list[Candidate]:
-        """A literal of the program counts as shown only where nothing computed is shown with it, or after it."""
+        """A literal of the program counts as shown only where nothing computed is shown with it, or after it.
+
+        Words that a condition chose always count, as in `print("yes" if p < 0.05 else "no")`.
+        """
         computed = {each.seen.step for each in self.output() if each.seen.kind != "label"}
         last = (-1, 0) if self.is_shared else max(computed, default=(-1, 0))
         return [
             each
             for each in self.output()
-            if each.seen.kind != "label" or not (each.seen.step in computed or each.seen.step < last)
+            if each.seen.kind != "label"
+            or (each.seen.provenance.origin & Origin.CHOSEN and isinstance(each.value, Text))
+            or not (each.seen.step in computed or each.seen.step < last)
         ]
 
     def line_at(self, cell: int, line: int) -> str:

@@ -1,5 +1,6 @@
 """What the words round a shown value say of it: that it is the answer, that it is something else, or nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from enum import IntEnum
@@ -23,7 +24,7 @@ class Role(IntEnum):
     NONE = 2  # No caption, or one that we cannot read.
     DOUBTFUL = 3  # "Overall mean:" or "Mass:". It is read in the student's favour.
     NAMED = 4  # "Mean mass:"
-    ANSWER = 5  # "My answer is"
+    ANSWER = 5  # "My answer is", or the question's own words.
 
 
 class Claim(NamedTuple):
@@ -45,6 +46,7 @@ class Asked:
         agreed = {each for each in prompted if vocabulary.names_one_of([each], solved)}
         self._sure = called or agreed or (prompted if len(prompted) == 1 else set() if prompted else solved)
         self._possible = called | prompted | solved
+        self._question = _content(re.split(r"(?<=[.?!])\s+", question.prompt.strip())[-1])
         self._rivalled = called or agreed or self._possible
 
     @once
@@ -52,8 +54,7 @@ class Asked:
         words = words_of(caption)
         if not words:
             return Claim(Role.NONE)
-        named, rest = vocabulary.split(caption)
-        content = [word for word in rest if (word,) not in vocabulary.word_list("filler") and not _is_number(word)]
+        named, content = _content(caption)
         foreign = [word for word in content if word not in self._prompt]
         fit = len(content) - len(foreign) + len(self._possible.intersection(named))
         return Claim(self._role(words, named, content, foreign), fit, (*named, *content))
@@ -72,12 +73,14 @@ class Asked:
     def asks_for(self, statistic: str) -> bool:
         return statistic in self._possible
 
-    def _role(self, words: Words, named: tuple[str, ...], content: list[str], foreign: list[str]) -> Role:
+    def _role(self, words: Words, named: tuple[str, ...], content: Words, foreign: list[str]) -> Role:
         is_denied = any((word,) in vocabulary.word_list("negation") for word in foreign)
         if has_any(tuple(foreign), "hedge"):
             return Role.HEDGE
-        if has_any(tuple(foreign), "answer") or has_any(tuple(content[:1]), "answer"):
+        if has_any(tuple(foreign), "answer") or has_any(content[:1], "answer"):
             return Role.OTHER if is_denied else Role.ANSWER
+        if not foreign and self._quotes_the_question({*named, *content}):
+            return Role.ANSWER
         if any(has_phrase(words, name) for name in self._called) and not is_denied:
             return Role.NAMED
         if vocabulary.names_a_rival(named, self._rivalled) or self._names_another_group(words):
@@ -86,6 +89,12 @@ class Asked:
             return Role.NAMED
         is_readable = named or len(foreign) < len(content) or has_any(words, "aside")
         return Role.DOUBTFUL if is_readable or not self._data_words().isdisjoint(content) else Role.NONE
+
+    def _quotes_the_question(self, terms: set[str]) -> bool:
+        """Whether a caption has all the statistics of the prompt's last sentence, and most of its words."""
+        statistics, words = self._question
+        shared = terms.intersection(statistics + words)
+        return terms.issuperset(statistics) and len(shared) >= max(4, 2 / 3 * len({*statistics, *words}))
 
     def _names_another_group(self, words: Words) -> bool:
         def has(groups: Collection[Words]) -> bool:
@@ -122,6 +131,12 @@ def lines_for_other_inputs(lines: Collection[str], prompt: str) -> set[str]:
     return {
         line for group in alike.values() for line, own in group.items() if any(own < each for each in group.values())
     }
+
+
+def _content(text: str) -> tuple[Words, Words]:
+    """The statistics that a text names, and its other words that mean something."""
+    named, rest = vocabulary.split(text)
+    return named, tuple(word for word in rest if (word,) not in vocabulary.word_list("filler") and not _is_number(word))
 
 
 def _is_number(word: str) -> bool:

@@ -26,10 +26,11 @@ def as_one_value(attempt: Attempt, target: Target) -> Candidate | None:
     printed = [each for each in attempt.output() if each.seen.kind == "printed"] if is_short else []
     lines = {(each.seen.step, each.seen.site, each.caption.line_number): each for each in printed}
     loops = [each for (step, site, _), each in lines.items() if sum(key[:2] == (step, site) for key in lines) > 1]
-    if not loops:
-        return None
-    last, known = loops[-1], list(group_names(attempt.expectations.given_values().values(), 10_000))
+    known = list(group_names(attempt.expectations.given_values().values(), 10_000)) if printed else []
     names = [None if vectors.is_numeric(column) else _names_like(column, known) for column in wanted]
+    if not loops:
+        return _names_in_a_sentence(printed, names[0]) if printed and len(names) == 1 and names[0] else None
+    last = loops[-1]
 
     def rows_in(run: EvidenceIndex) -> list[list[Candidate]]:
         rows: dict[int, list[Candidate]] = {}
@@ -57,6 +58,18 @@ def as_one_value(attempt: Attempt, target: Target) -> Candidate | None:
 
     value = find_in(attempt.runner.run())
     return None if value is None else Candidate(value, last.seen, find_in, Caption())
+
+
+def _names_in_a_sentence(printed: list[Candidate], names: dict[Words, str]) -> Candidate | None:
+    """The last text that lists several of the names, as `", ".join(outliers)` does."""
+
+    def listed(text: v.Value) -> v.Value | None:
+        words = words_of(text.value) if isinstance(text, v.Text) else ()
+        spans = (words[start : start + size] for start in range(len(words)) for size in {len(name) for name in names})
+        found = tuple(v.Text(names[span]) for span in spans if span in names)
+        return v.Items("list", found) if len(found) > 1 else None
+
+    return next(filter(None, (each.part(listed, Caption()) for each in reversed(printed))), None)
 
 
 def _columns_of(value: v.Value) -> tuple[v.Vector, ...]:

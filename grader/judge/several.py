@@ -96,6 +96,8 @@ def _choose(
     chosen = {part: right[-1] for part in parts if (right := [each for each in named[part] if is_part(each, part)])}
     rest = [part for part in parts if part not in chosen]
     free = [number for number in numbers if owners[number] is None]
+    if len(free) < len(numbers) and all(part.groups and not part.statistics for part in parts):
+        free = []  # Where some numbers stand beside their groups' names, the others stand beside other names.
     fitting = [number for number in free if any(is_part(number, part) for part in rest)]
     if len(fitting) < len(rest):
         chosen |= {part: named[part][-1] for part in rest if named[part]}

@@ -13,11 +13,13 @@ HOOK = "@unround"
 _ROUNDERS = {"round", "around", "rint"}
 _PERCENT_STYLE = re.compile(r"%[-+ #0]*\d*(?:\.\d+)?[feg]")
 _BRACE_STYLE = re.compile(r"(\{[^{}:]{0,40}):[^{}]{0,10}\.\d+[feg]?(%?)\}")
+_WIDTH = re.compile(r"\d[,_]?\.")
 _WHOLE_SPEC = re.compile(r"[<>^+ ]*\d*[,_]?\.\d+[feg]?(%?)")
 
 
-def _full_precision(percent: str) -> str:
-    return ".17%" if percent else ".17g"
+def _full_precision(percent: str, spec: str = "") -> str:
+    """A column that was padded to a width stays apart from its neighbours."""
+    return (">30" if _WIDTH.search(spec) else "") + (".17%" if percent else ".17g")
 
 
 def rounds(nodes: list[ast.AST]) -> bool:
@@ -53,15 +55,17 @@ class Unround(ast.NodeTransformer):
         parts = node.format_spec.values if isinstance(node.format_spec, ast.JoinedStr) else []
         spec = "".join(str(part.value) if isinstance(part, ast.Constant) else "0" for part in parts)
         if precision := _WHOLE_SPEC.fullmatch(spec):
-            node.format_spec = located(ast.JoinedStr([constant(_full_precision(precision[1]), node)]), node)
+            node.format_spec = located(ast.JoinedStr([constant(_full_precision(precision[1], spec), node)]), node)
         return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         if isinstance(node.value, str):
             if (precision := _WHOLE_SPEC.fullmatch(node.value)) and not node.value[-1].isdigit():
                 node.value = _full_precision(precision[1])
-            text = _PERCENT_STYLE.sub("%.17g", node.value)
-            node.value = _BRACE_STYLE.sub(lambda field: f"{field[1]}:{_full_precision(field[2])}}}", text)
+            text = _PERCENT_STYLE.sub(lambda field: "%30.17g" if _WIDTH.search(field[0]) else "%.17g", node.value)
+            node.value = _BRACE_STYLE.sub(
+                lambda field: f"{field[1]}:{_full_precision(field[2], field[0].partition(':')[2])}}}", text
+            )
         return node
 
 

@@ -1,6 +1,7 @@
 """Pairs the panels of two plots, and compares each pair from coarse to fine."""
 
 import numpy as np
+from msgspec import structs
 
 from grader.compare.plots.aspects import compare_aspects, compare_texts
 from grader.compare.plots.bars import compare_bars, compare_boxes, compare_shapes
@@ -11,7 +12,7 @@ from grader.compare.plots.scene import Scene, aligned, pair_off, scene_of, trans
 from grader.compare.problem import Gap, Problem, problem
 from grader.compare.tolerance import Tolerance
 from grader.evidence.floats import unpack
-from grader.evidence.plots import Panel, Plot, size_of
+from grader.evidence.plots import ANY_SCALE, AnyLayer, Histogram, Panel, Plot, size_of
 
 # Kinds that can draw the same picture: bars can be a histogram, and a plain line a density curve.
 _ALIKE = {"histogram": "bars", "bars": "histogram", "density": "lines", "lines": "density"}
@@ -30,6 +31,7 @@ def compare_plots(
     """With `overlaid`, the figure may also hold the answers to other questions, so any extra layer is allowed."""
     if actual == expected:
         return None
+    actual = _as_counts(actual) if ANY_SCALE in aspects else actual
     if actual.is_empty or expected.is_empty:
         return None if expected.is_empty else problem("plots.empty")
 
@@ -58,6 +60,7 @@ def compare_apart_from_data(actual: Plot, expected: Plot, aspects: frozenset[str
     """For two plots of random data: the kind of plot, a histogram's scale and bins, reference lines and text."""
     if actual.is_empty or expected.is_empty:
         return compare_plots(actual, expected, _BY_CHANCE)
+    actual = _as_counts(actual) if ANY_SCALE in aspects else actual
     if len(actual.panels) != len(expected.panels):
         return problem("plots.missing_panels" if len(actual.panels) < len(expected.panels) else "plots.extra_panels")
     ours, theirs = scene_of(actual.panels), scene_of(expected.panels)
@@ -67,6 +70,15 @@ def compare_apart_from_data(actual: Plot, expected: Plot, aspects: frozenset[str
             wanted = theirs.histograms[0]
             found = compare_binning(ours.histograms[0], wanted, unpack(wanted.data), "bins" in aspects)
         return found or compare_straights(ours, theirs, _BY_CHANCE) or compare_texts(actual, expected, aspects)
+
+
+def _as_counts(plot: Plot) -> Plot:
+    def counted(layer: AnyLayer) -> AnyLayer:
+        return structs.replace(layer, scale="count") if isinstance(layer, Histogram) else layer
+
+    return structs.replace(
+        plot, panels=tuple(structs.replace(p, layers=tuple(map(counted, p.layers))) for p in plot.panels)
+    )
 
 
 def _size(panel: Panel) -> float:
