@@ -9,8 +9,9 @@ from grader.evidence import values as v
 from grader.expect.target import Target
 from grader.judge import misses, several, typed_in
 from grader.judge.attempt import Attempt
+from grader.judge.offered import IsRight
 from grader.judge.outcome import Match, Outcome, unknown
-from grader.judge.stated import AnswerReader, IsRight, Statement
+from grader.judge.stated import AnswerReader, Statement
 from grader.runner.index import Candidate
 from grader.runner.modes import PLAIN, UNROUNDED, Mode
 

@@ -7,10 +7,11 @@ import pytest
 
 
 @pytest.mark.shared
-def test_every_labelled_answer_gets_its_verdict_and_feedback(shared):
+@pytest.mark.parametrize("folder", ["cases", "cases/stated"])
+def test_every_labelled_answer_gets_its_verdict_and_feedback(shared, folder):
     command = shlex.join([sys.executable, "-c", "from grader.cli import main; main()"])
     scored = subprocess.run(
-        [sys.executable, shared / "cases/score"],
+        [sys.executable, shared / "cases/score", *sorted((shared / folder).glob("*.md"))],
         env={**os.environ, "GRADER": command},
         capture_output=True,
         text=True,
