@@ -30,7 +30,8 @@ class Standard:
     helper_columns: bool = False  # A table may have more columns than the solution's.
     narrower_rows: bool = False  # A ranking may have fewer, as long as each of its rows can be told.
     is_summary: bool = False  # A model stands for its estimates, or a table with row numbers is one of groups.
-    any_order: bool = False  # A list of names may come in any order.
+    lists_names: bool = False  # The value is distinct names, which may come in any container; see `ordered` too.
+    statistic: str = ""  # What a Series of groups holds, such as "mean". A column of a rival's name will not do.
     transposable: bool = True  # A summary's rows and columns may change places.
     required_names: frozenset[str] = frozenset()  # Headings of a summary that the question spells out.
 
@@ -44,12 +45,14 @@ def compare(actual: v.Value, expected: v.Value, standard: Standard) -> Problem |
     if standard.helper_columns and isinstance(expected, v.Series) and isinstance(actual, v.Table):
         actual = part_of(actual, expected.name) or actual
     found = _compare_as_written(actual, expected, standard)
-    if found and standard.any_order and _has_same_names(actual, expected):
+    if found and standard.lists_names and _has_same_names(actual, expected, standard):
         return None
     if found is None or standard.same_type or not (standard.is_summary or summaries.is_summary(expected)):
         return found
     if not standard.required_names <= {str(restore(name)) for name in getattr(actual, "names", ())}:
         return found
+    if isinstance(expected, v.Series) and standard.statistic:
+        expected = v.Series(expected.index, expected.values, standard.statistic)
     rows = summaries.find_rows(actual, expected, standard.tolerance, standard.transposable)
     if rows is None:
         return found
@@ -87,9 +90,14 @@ def _compare_as_written(actual: v.Value, expected: v.Value, standard: Standard) 
     return _wrong_kind(actual, expected)
 
 
-def _has_same_names(actual: v.Value, expected: v.Value) -> bool:
-    given, wanted = items_of(actual), items_of(expected)
-    return given is not None and wanted is not None and Counter(given) == Counter(wanted)
+def _has_same_names(actual: v.Value, expected: v.Value, standard: Standard) -> bool:
+    """With `helper_columns`, the names may be one column of a table, or its index."""
+    runs = [actual]
+    if standard.helper_columns and isinstance(actual, v.Series | v.Table):
+        columns = (*getattr(actual, "columns", ()), *actual.index.levels)
+        runs += [v.Array("array", (len(column),), column) for column in columns if not vectors.is_numeric(column)]
+    arranged = tuple if standard.ordered else Counter
+    return any(arranged(items_of(run) or ()) == arranged(items_of(expected) or ()) for run in runs)
 
 
 def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:

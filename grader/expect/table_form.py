@@ -29,11 +29,17 @@ def with_freedoms(standard: Standard, target: "SolutionTarget") -> Standard:
         return replace(standard, is_summary=is_shown)
     if isinstance(value, v.Table):
         return _of_table(standard, target, value)
-    is_column = isinstance(value, v.Series) and tables.is_row_numbers(value.index)
-    if (is_column or isinstance(value, v.Items | v.Array)) and (is_shown or target.subject.kind == "object"):
-        is_unordered = not standard.ordered and not target.rule.ordered and not asks_for_order(target.question.prompt)
-        standard = replace(standard, any_order=is_unordered and _is_set_of_names(value))
-    if is_column and is_shown:
+    if isinstance(value, v.Series) and not tables.is_row_numbers(value.index):
+        return replace(
+            standard,
+            statistic=target.names().whole if is_shown and vocabulary.statistic_of(target.names().whole) else "",
+        )
+    if target.subject.kind in ("answer", "object") and _is_set_of_names(value):
+        is_ordered = standard.ordered or asks_for_order(target.question.prompt)
+        standard = replace(
+            standard, lists_names=True, ordered=is_ordered if target.rule.ordered is None else target.rule.ordered
+        )
+    if is_shown and (standard.lists_names or isinstance(value, v.Series)):
         standard = replace(standard, helper_columns=_is_about_rows(target, _tables_before(target).values()))
     return standard
 

@@ -55,9 +55,14 @@ def assemble(
     # Tables are compared as tables, so only a few statistics, such as a mean and an SD, are looked for within one.
     if isinstance(target.value, v.Table) or any(part.groups for part in parts):
         shown = [each for each in shown if isinstance(each.value, v.Number)]
+    # A bare `a, b` shows each of its items too, and they are not to count twice.
+    unpacked = {each.seen.step for each in shown if each.seen.kind == "printed"}
+    shown = [each for each in shown if each.seen.kind != "value" or each.seen.step not in unpacked]
     numbers = [number for each in shown for number in _numbers_in(each, target, with_bare_lists=not is_labelled)]
 
     def is_part(number: Candidate, part: _Part) -> bool:
+        if vocabulary.names_a_rival(statistics_in(number.caption.words), part.statistics):
+            return False
         exact = number.find_in(attempt.runner.run(UNROUNDED)) if attempt.rounds else None
         return target.is_same(number.value, part.value) or target.is_same(exact, part.value)
 
@@ -159,7 +164,8 @@ def _parts(grid: Grid, target: Target) -> list[_Part]:
 def _names_of_positions(target: Target, values: list[v.Number]) -> list[frozenset[str]]:
     """For a bare pair or list: what the solution calls its parts, or else what the prompt does."""
     solved = [statistics_in(name) - _NOT_A_PART for name in target.names().parts]
-    if len(set(solved)) == len(solved) == len(values) and all(solved):
+    named = list(filter(None, solved))
+    if len(solved) == len(values) and len(set(named)) == len(named) >= len(values) - 1 and len(named) > 1:
         return solved
     prompted = list(dict.fromkeys(vocabulary.split(target.question.prompt)[0]))
     if len(values) == 2 and values[0].value < values[1].value and {"interval", "lower"} & set(prompted):
@@ -171,8 +177,6 @@ def _numbers_in(shown: Candidate, target: Target, with_bare_lists: bool) -> list
     if isinstance(shown.value, v.Number):
         is_share = shown.caption.is_percent and bool((np.abs(next(grids_of(target.value)).cells) <= 1).all())
         return [as_share(shown) if is_share else shown]
-    if shown.seen.kind == "value" and isinstance(shown.value, v.Items) and not shown.value.fields:
-        return []  # A bare `a, b` also shows each of its items.
     cells = [] if isinstance(shown.value, v.Scalar) else wholes.cells_of(shown)
     is_bare = any(cell.caption is shown.caption for cell in cells)
     return [] if is_bare and (not with_bare_lists or len(cells) > _MOST_PARTS) else cells

@@ -89,7 +89,9 @@ class Working:
         attempt, target = self._attempt, self._target
         expectations = attempt.expectations
         values = list(expectations.given_values().values())
-        values += [v.Number(size) for value in values for size in _sizes(value)]
+        # With n - 1 and n - 2, which are degrees of freedom.
+        sizes = {size - lost for value in values for size in _sizes(value) for lost in range(1 + 2 * (size > _SMALL))}
+        values += map(v.Number, sizes)
         values += [v.Number(float(number.replace(",", ""))) for number in _NUMBER.findall(target.question.prompt)]
         named = expectations.prepared.plan.names
         values += [each.value for each in attempt.held() if each.seen.name in named or not attempt.is_own(each)]
