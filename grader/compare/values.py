@@ -96,8 +96,8 @@ def _has_same_names(actual: v.Value, expected: v.Value, standard: Standard) -> b
     if standard.helper_columns and isinstance(actual, v.Series | v.Table):
         columns = (*getattr(actual, "columns", ()), *actual.index.levels)
         runs += [v.Array("array", (len(column),), column) for column in columns if not vectors.is_numeric(column)]
-    arranged = tuple if standard.ordered else Counter
-    return any(arranged(items_of(run) or ()) == arranged(items_of(expected) or ()) for run in runs)
+    arranged, names = tuple if standard.ordered else Counter, items_of(expected)
+    return bool(names and any(arranged(items_of(run) or ()) == arranged(names) for run in runs))
 
 
 def _wrong_kind(actual: v.Value, expected: v.Value) -> Problem:

@@ -44,7 +44,7 @@ def assemble(
     grid = next(grids_of(target.value), None)
     if grid is None or not 1 < grid.cells.size <= _MOST_PARTS or np.isnan(grid.cells).all():
         return None
-    is_labelled = any(grid.rows) and not isinstance(target.value, Model)
+    is_labelled = any(grid.rows) and not isinstance(target.value, Model | v.Items)  # A named tuple has an order too.
     if (
         is_labelled
         and isinstance(target.value, v.Table)
