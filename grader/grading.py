@@ -11,13 +11,13 @@ import msgspec
 from grader.compare.problem import problem
 from grader.errors import GraderError, SandboxError
 from grader.evidence.limits import MAX_CELLS, MAX_SOURCE_CHARACTERS
-from grader.evidence.record import SETUP, Evidence, Failure, Site
+from grader.evidence.record import NETWORK, PROCESSES, SETUP, Evidence, Site
 from grader.evidence.requests import Plan, Source
 from grader.exercise.analysis import code_lines
 from grader.exercise.spec import Exercise, Question
 from grader.expect.author_errors import stopped
 from grader.expect.from_solution import SolutionExpectations, expectations_of
-from grader.feedback.errors import explain_failure, missing_module
+from grader.feedback.errors import explain_failure
 from grader.feedback.explanation import Explanation, explain, locate
 from grader.judge.attempt import attempt_at
 from grader.judge.carried import CarriedValues
@@ -30,6 +30,7 @@ from grader.runner.prepared import PreparedExercise
 from grader.runner.runner import Runner
 from grader.sandbox import Sandbox
 from grader.submission.cells import Submission
+from grader.submission.markers import without_otter
 
 _STUDENTS_KEPT = 256  # Whose own solutions stay in memory, when each has their own data.
 _MAX_QUOTED_CODE = 4000
@@ -112,16 +113,22 @@ class Grader:
         return Result(self.exercise.id, "ungraded", None, self.exercise.max_score, questions, fault=fault)
 
     def data_files(self, student: str | None = None) -> dict[str, bytes]:
-        """The datasets as this student gets them, by file name."""
+        """The files of the working directory as this student gets them, by path."""
+        datasets = self._datasets(student)
+        copies = {data.also_at: datasets[data.file_name] for data in self.exercise.datasets.values() if data.also_at}
+        return {name: path.read_bytes() for name, path in self.exercise.files.items()} | copies | datasets
+
+    def _datasets(self, student: str | None) -> dict[str, bytes]:
         datasets, seed = self.exercise.datasets, self._prepared.for_student(student).personal
-        if seed is None:
-            return {data.file_name: data.path.read_bytes() for data in datasets.values()}
-        from grader.data.tables import read_table
-        from grader.data.twins import alter
+        from grader.data.tables import altered_frames, read_table
 
         tables = {variable: read_table(Path(data.path)) for variable, data in datasets.items()}
-        frames = alter({variable: table.frame for variable, table in tables.items()}, seed, drop_rows=False)
-        return {data.file_name: tables[variable].file_bytes(frames[variable]) for variable, data in datasets.items()}
+        frames = {variable: table.frame for variable, table in tables.items()}
+        frames = frames if seed is None else altered_frames(tables, frames, seed)
+        return {
+            data.file_name: tables[variable].for_students(frames[variable], data.as_saved) or data.path.read_bytes()
+            for variable, data in datasets.items()
+        }
 
     def _make_answer_key(self, student: str | None) -> AnswerKey:
         expectations = expectations_of(self._prepared.for_student(student))
@@ -130,6 +137,7 @@ class Grader:
     def _grade(self, submission: Submission, key: AnswerKey, hidden: bool) -> Result:
         expectations, cells = key.expectations, _sources(submission)
         prepared, marked = expectations.prepared, {cell.question for cell in cells}
+        judged = [question for question in expectations.questions if question not in expectations.faults]
         snapshots = (
             "cell"
             if all(question.id in marked for question in expectations.questions)
@@ -139,7 +147,7 @@ class Grader:
         )
         with Runner(prepared, cells, msgspec.structs.replace(prepared.plan, snapshots=snapshots)) as runner:
             evidence, carried = _after_setup(runner.run(UNPROBED).evidence), CarriedValues()
-            attempts = [attempt_at(expectations, question, runner) for question in expectations.questions]
+            attempts = [attempt_at(expectations, question, runner) for question in judged]
             verdicts = [key.scorer.verdict(attempt, carried, hidden) for attempt in attempts]
             # Every score is settled before any mistake is looked for.
             explained = {each.attempt.question: (each, explain(each, key.mistakes)) for each in verdicts}
@@ -147,19 +155,21 @@ class Grader:
         drawn = tuple(each.site[0] for each in told if each.is_plot and each.site)
         pictures = _displayed(prepared, cells[: max(drawn) + 1], Plan(pictures=drawn)) if drawn else Evidence()
         questions = tuple(
-            self._written(q, submission) if q.manual else self._result(submission, *explained[q], pictures)
+            self._result(submission, *explained[q], pictures) if q in explained else self._by_hand(q, submission, key)
             for q in self.exercise.questions
         )
+        faults = dict.fromkeys(flag for q in questions if q.diagnosis == "cannot-run" for flag in q.flags)
         notes = [problem("checks.skipped", command=command) for command in dict.fromkeys(evidence.skipped[:5])]
         notes += [problem("checks.public_only")] if not hidden and self.exercise.has_hidden_checks else []
         return Result(
             self.exercise.id,
-            "failed" if any(question.status == "failed" for question in questions) else "passed",
-            round(sum(question.score or 0 for question in questions), 10),
+            "ungraded" if faults else "failed" if any(q.status == "failed" for q in questions) else "passed",
+            None if faults else round(sum(question.score or 0 for question in questions), 10),
             self.exercise.max_score,
             questions,
             tuple(self.wording.sentences([note]) for note in notes),
             self.sandbox.confines(self._prepared.stage),
+            " ".join(faults) or None,
         )
 
     def _result(
@@ -168,6 +178,11 @@ class Grader:
         attempt, question = verdict.attempt, verdict.attempt.question
         location = _locate(submission, attempt.runner.cells, told.site)
         message = self.wording.sentences(told.problems)
+        if verdict.needs:
+            flags = (_what_to_do(verdict.needs),)
+            return QuestionResult(
+                question.id, "ungraded", None, question.points, "cannot-run", message, location, None, flags
+            )
         if not verdict.failed:
             return QuestionResult(
                 question.id, "passed", verdict.score, question.points, None, message, location, flags=verdict.flags
@@ -193,11 +208,17 @@ class Grader:
             message,
             location,
             _base64(figures[-1].png) if figures else None,
-            verdict.flags + _missing_libraries(attempt.failures),
+            verdict.flags,
             WrongAnswer(told.group, summary, "\n".join(own_lines)[:_MAX_QUOTED_CODE]),
         )
 
-    def _written(self, question: Question, submission: Submission) -> QuestionResult:
+    def _by_hand(self, question: Question, submission: Submission, key: AnswerKey) -> QuestionResult:
+        """A written answer, or the code of a question whose value cannot be compared."""
+        if fault := key.expectations.faults.get(question):
+            own = [cell for cell in submission.cells if cell.question == question.id] or submission.cells
+            code, message = "\n".join(cell.source for cell in own), self.wording.say("checks.not_comparable")
+            result = QuestionResult(question.id, "ungraded", None, question.points, "manual", message, response=code)
+            return msgspec.structs.replace(result, flags=(str(fault),))
         message, response = self.wording.say("checks.manual"), submission.written.get(question.id, "")
         return QuestionResult(question.id, "ungraded", None, question.points, "manual", message, response=response)
 
@@ -210,16 +231,18 @@ def _displayed(prepared: PreparedExercise, cells: tuple[Source, ...], plan: Plan
 def _sources(submission: Submission) -> tuple[Source, ...]:
     """With one kind of line ending, so that line numbers agree, and only characters that can be sent."""
     texts = (cell.source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") for cell in submission.cells)
+    modules = tuple(submission.modules.items())
     return tuple(
-        Source(text.encode(errors="replace").decode(), cell.question)
-        for text, cell in zip(texts, submission.cells, strict=True)
+        Source(without_otter(text).encode(errors="replace").decode(), cell.question, () if place else modules)
+        for place, (text, cell) in enumerate(zip(texts, submission.cells, strict=True))
     )
 
 
 def _excess(submission: Submission) -> str | None:
     if len(submission.cells) > MAX_CELLS:
         return f"it has more than {MAX_CELLS:,} cells"
-    is_long = sum(len(cell.source) for cell in submission.cells) > MAX_SOURCE_CHARACTERS
+    texts = (*(cell.source for cell in submission.cells), *submission.modules.values())
+    is_long = sum(map(len, texts)) > MAX_SOURCE_CHARACTERS
     return f"it has more than {MAX_SOURCE_CHARACTERS:,} characters of code" if is_long else None
 
 
@@ -235,10 +258,11 @@ def _locate(submission: Submission, cells: tuple[Source, ...], site: Site | None
     return location and site and msgspec.structs.replace(location, cell=submission.cells[site[0]].number)
 
 
-def _missing_libraries(failures: list[Failure]) -> tuple[str, ...]:
-    """The student's own computer may well have had them."""
-    names = (missing_module(failure) for failure in failures if failure.error == "ModuleNotFoundError")
-    return tuple(f"It imports `{name}`, which is not installed. To allow it, install it and regrade." for name in names)
+def _what_to_do(needs: str) -> str:
+    """For the instructor."""
+    if needs in (NETWORK, PROCESSES):
+        return f"It needs {needs}, which the sandbox does not give. Mark it by hand, or add what it fetches to `files`."
+    return f"It uses `{needs}`, which is not installed. Install it (often: pip install {needs}) and grade again."
 
 
 def _base64(png: bytes) -> str:

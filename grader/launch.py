@@ -60,6 +60,7 @@ def worker_environment() -> dict[str, str]:
         "TZ": "UTC",
         "MPLBACKEND": "agg",
         "MPLCONFIGDIR": str(cache / "statgrader" / "matplotlib"),  # Its list of fonts takes seconds to make.
+        "POLARS_MAX_THREADS": "2",
         "JOBLIB_MULTIPROCESSING": "0",
         "ARROW_DEFAULT_MEMORY_POOL": "system",
     }

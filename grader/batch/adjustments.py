@@ -35,6 +35,7 @@ class StudentAdjustments(Mark, frozen=True):
     questions: dict[str, Mark] = {}
     days_late: Count | None = None
     file: str | None = None
+    partner: str | None = None  # The student whose hand-in counts for this one too.
 
 
 class LatePolicy(_Table, frozen=True):
@@ -130,6 +131,9 @@ def _parse(text: str, path: Path, exercise: Exercise) -> Adjustments:
         adjustments = msgspec.convert(table, Adjustments)
     except msgspec.ValidationError as error:
         raise GraderError(f"{path}: {error}") from None
+    for student, own in adjustments.students.items():
+        if own.partner and adjustments.students.get(own.partner, StudentAdjustments()).partner:
+            raise GraderError(f"{path}: the partner of {student} must be the one who handed the work in")
     known = [question.id for question in exercise.questions]
     marked = (question for student in adjustments.students.values() for question in student.questions)
     if unknown := {*adjustments.drop, *marked}.difference(known):

@@ -44,7 +44,7 @@ def grade_class(
     publisher = Publisher(folder, settings, exercise, grader.wording)
     with ExitStack() as stack:
         given = (Path(path) for path in (settings.exercise, settings.roster, settings.gradebook) if path)
-        ignored = [out, exercise.path.parent / "templates", *given, *(data.path for data in exercise.datasets.values())]
+        ignored = [out, exercise.path.parent / "templates", *given, *exercise.inputs]
         hand_ins, skipped = find_hand_ins(paths, exercise.id, stack, ignored)
         if not hand_ins:
             raise GraderError(f"there are no submissions in {', '.join(map(str, paths))}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from grader.batch.adjustments import Adjustments, Mark, StudentAdjustments
 from grader.batch.records import Record
@@ -42,7 +42,11 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
     if own.comment:
         notes.append(wording.say("submission.comment", comment=own.comment))
 
-    has_verdict = own.score is not None or not waiting or (only_marks_wait and record.state in ("graded", "unchanged"))
+    has_verdict = (
+        own.score is not None
+        or not waiting
+        or (only_marks_wait and (record.state in ("graded", "unchanged") or _ran(record)))
+    )
     so_far = None if not has_verdict else earned - penalty if own.score is None else own.score
     status: Status = "passed" if all(question.status != "failed" for question in questions) else "failed"
     if own.score is not None:
@@ -60,7 +64,7 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
         student=record.student,
         name=record.name,
         file=record.file,
-        state="awaiting marks" if awaits_marks else record.state,
+        state="awaiting marks" if awaits_marks else "graded" if has_verdict and _ran(record) else record.state,
         result=result,
         score=None if awaits_marks else so_far,
         days_late=days,
@@ -69,6 +73,21 @@ def grade_of(record: Record, adjustments: Adjustments, wording: Wording) -> Grad
         comment=own.comment,
         review=(*record.review, *_reasons_to_review(record, own, adjustments)),
     )
+
+
+def grade_as_partner(student: str, name: str, work: Record, adjustments: Adjustments, wording: Wording) -> Grade:
+    """The grade of another's `work`, with the marks given to that work. The student's own adjustments come first."""
+    own, theirs = adjustments.students[student], adjustments.students.get(work.student, _NOTHING)
+    changes = {field: value for field, value in asdict(own).items() if value != getattr(_NOTHING, field)}
+    merged = replace(theirs, **changes | {"questions": theirs.questions | own.questions})
+    note = wording.say("submission.partner", partner=work.name or work.student)
+    record = replace(work, student=student, name=name, notes=(*work.notes, note))
+    return grade_of(record, replace(adjustments, students={student: merged}), wording)
+
+
+def _ran(record: Record) -> bool:
+    """Whether it is ungraded only because some question could not be run, which a mark for that question settles."""
+    return any(question.diagnosis == "cannot-run" for question in record.questions)
 
 
 def _as_zero(question: QuestionResult) -> QuestionResult:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.batch.adjustments import read_adjustments
 from grader.batch.folder import BatchSettings, ResultsFolder, page_names
-from grader.batch.policy import grade_of
+from grader.batch.policy import grade_as_partner, grade_of
 from grader.batch.records import Record, encode
 from grader.errors import GraderError
 from grader.exercise.spec import Exercise
@@ -54,6 +54,7 @@ class Publisher:
                 Path(settings.gradebook), column=settings.column, titles=titles, out_of=settings.out_of
             )
         self._roster = read_roster(Path(settings.roster)) if settings.roster else self._book and self._book.roster
+        self._partners = {id: own.partner for id, own in self.adjustments.students.items() if own.partner}
         questions = tuple(question for question in exercise.questions if question.id not in self.adjustments.drop)
         self._counted = dataclasses.replace(exercise, questions=questions)
 
@@ -67,7 +68,7 @@ class Publisher:
         outcome = BatchTotals()
         table = GradeTable([question.id for question in self._counted.questions])
         scores: list[gradebook.Grade] = []
-        pages = page_names(names)
+        pages = page_names(dict.fromkeys([*names, *self._partners]))
         self._folder.feedback.mkdir(exist_ok=True)
         for stale in {page.name for page in self._folder.feedback.glob("*.html")}.difference(pages.values()):
             (self._folder.feedback / stale).unlink()
@@ -95,6 +96,23 @@ class Publisher:
         return outcome
 
     def _grades(self, names: Mapping[str, str], records: Iterable[Record]) -> Iterator[tuple[Record, Grade]]:
+        """A student who is credited with a partner's work comes last, when that work has been graded."""
+        kept: dict[str, tuple[Record, Grade]] = {}
+        for record, grade in self._own_grades(names, records):
+            if record.student in self._partners or record.student in self._partners.values():
+                kept[record.student] = record, grade
+            if record.student not in self._partners:
+                yield record, grade
+        for student, partner in self._partners.items():
+            record, own = kept.get(student) or (self._missing(student, ""), None)
+            if partner not in kept or kept[partner][0].state == "missing":
+                grade = own or grade_of(record, self.adjustments, self._wording)
+                yield record, replace(grade, review=(*grade.review, f"Their partner, {partner}, handed nothing in."))
+            else:
+                name = own.name if own else ""
+                yield record, grade_as_partner(student, name, kept[partner][0], self.adjustments, self._wording)
+
+    def _own_grades(self, names: Mapping[str, str], records: Iterable[Record]) -> Iterator[tuple[Record, Grade]]:
         matches = self._roster.match(names) if self._roster else None
         for record in records:
             grade = grade_of(record, self.adjustments, self._wording)

@@ -26,7 +26,7 @@ _BURST, _BURST_SECONDS = 40, 0.3
 
 def basis_of(exercise: Exercise) -> str:
     """A digest of what a result depends on besides the student: the exercise, its data, the wording and the grader."""
-    inputs = [exercise.path, *(data.path for data in exercise.datasets.values()), *exercise.twins.datasets.values()]
+    inputs = [exercise.path, *exercise.inputs]
     inputs += sorted((exercise.path.parent / "templates" / "messages").glob("*.txt"))
     return digest_of([*inputs, *sorted((TEMPLATES / "messages").glob("*.txt")), *sorted(PACKAGE.rglob("*.py"))])
 
@@ -62,7 +62,9 @@ class Batch:
             result = result_without_work(self.grader, error, student=hand_in.student)
             record = self._describe(hand_in, result, error.state, _source(hand_in, error.facts.get("name")))
             return self.journal.append(record)
-        digest = hashlib.sha256(msgspec.json.encode(work.submission)).hexdigest()[:16]
+        # Stored marks carry this digest, so work without modules keeps the digest that it always had.
+        parts = {name: part for name, part in vars(work.submission).items() if part or name != "modules"}
+        digest = hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
         data_id = self.data_ids.get(hand_in.student, hand_in.student)
         saved = None if self.regrade else self.journal.get(hand_in.student)
         if saved and (saved.work, saved.basis) == (digest, self._basis_for(hand_in)) and self._can_reuse(saved):

@@ -5,7 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
+
+from grader.checks.author_tests import Step, names_in, read_test
+from grader.evidence.requests import Probe
 
 OPERATORS = ("+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "==", "!=", "<", "<=", ">", ">=")
 
@@ -87,6 +91,25 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Test:
+    """A `test` block: statements with `assert`, or a doctest."""
+
+    source: str
+    message: str | None = None
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return read_test(self.source)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return names_in(self.steps)
+
+    def probe(self, question: str) -> Probe:
+        return Probe(question, "", steps=tuple(step.sent for step in self.steps), reads=self.names)
+
+
+@dataclass(frozen=True)
 class Unknown:
     """Stands for a rule that was not released with a notebook. `reason` says why, as "plot" does."""
 
@@ -118,8 +141,9 @@ class Correct:
 
 
 Rule = (
-    Exists | Equal | SameParameters | Matches | Imports | NoError | Choice | Unknown | AllOf | AnyOf | NoneOf | Correct
-)
+    Exists | Equal | SameParameters | Matches | Imports | NoError | Choice | Test | Unknown
+    | AllOf | AnyOf | NoneOf | Correct
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,8 +58,9 @@ def override(
     comment: Annotated[str | None, typer.Option(help="Shown on the student's page.")] = None,
     days_late: Annotated[int | None, typer.Option(min=0, help="How late the work counts as; 0 excuses it.")] = None,
     file: Annotated[str | None, typer.Option(help="Which of the student's files to grade from now on.")] = None,
+    partner: Annotated[str | None, typer.Option(help="A student who gets this work's grade too.")] = None,
     extra_credit: Annotated[bool, typer.Option("--extra-credit", help="Allow a score above full marks.")] = False,
-    clear: Annotated[bool, typer.Option("--clear", help="Take back the score and comment.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Take back the score, comment and partner's credit.")] = False,
 ) -> None:
     """Set one student's score, with a comment. It survives regrading."""
     from grader.batch.course import GradedClass
@@ -78,11 +79,13 @@ def override(
         (*mark, "work"): None if score is None else record.work or None,
         (*own, "days_late"): days_late,
         (*own, "file"): file,
+        ("students", partner or "", "partner"): record.student if partner else None,
     }
     changes: dict[tuple[str, ...], object] = {(*mark, key): None for key in ("score", "comment", "work") if clear}
+    changes |= {(*own, "partner"): None} if clear and not question else {}
     changes |= {keys: value for keys, value in options.items() if value is not None}
     if not changes:
-        raise GraderError("give at least one of --score, --comment, --days-late, --file and --clear")
+        raise GraderError("give at least one of --score, --comment, --days-late, --file, --partner and --clear")
     graded.adjust(changes)
     tell(graded.publish(), results)
     if score is not None:

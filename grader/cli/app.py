@@ -1,15 +1,16 @@
 """The subcommands, in the order of an instructor's work."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Annotated
 
 import typer
 
 # Each one's module.
 _COMMANDS = {
-    "new": "verify", "verify": "verify", "check": "check", "release": "release", "grade": "grade", "adjust": "adjust",
-    "override": "adjust", "mark": "adjust", "course": "course", "export": "export", "serve": "serve",
-    "worker": "worker",
+    "new": "verify", "import": "importing", "verify": "verify", "check": "check", "release": "release",
+    "grade": "grade", "adjust": "adjust", "override": "adjust", "mark": "adjust", "course": "course",
+    "export": "export", "serve": "serve", "worker": "worker",
 }  # fmt: skip
 
 
@@ -24,11 +25,11 @@ def make_app(only: str = "") -> typer.Typer:
     )
     app.callback()(_about)
     for name in [only] if only in _COMMANDS else _COMMANDS:
-        command = getattr(import_module(f"grader.cli.{_COMMANDS[name]}"), name)
+        command = getattr(import_module(f"grader.cli.{_COMMANDS[name]}"), f"{name}_" if iskeyword(name) else name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command()(command)
+            app.command(name)(command)
     return app
 
 

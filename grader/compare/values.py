@@ -205,8 +205,12 @@ def _compare_mappings(actual: v.Value, expected: v.Mapping, standard: Standard) 
     if not isinstance(actual, v.Mapping) or (actual.kind == "dict") != (expected.kind == "dict"):
         return _wrong_kind(actual, expected)
     given = dict(zip(actual.keys, actual.items, strict=True))
-    if given.keys() != set(expected.keys):
+    wanted = dict(zip(expected.keys, expected.items, strict=True))
+    # An object's private fields are its writer's own to name, so they count only where both objects have them.
+    unshared = given.keys() ^ wanted.keys()
+    if not all(expected.kind != "dict" and isinstance(key, v.Text) and key.value[:1] == "_" for key in unshared):
         return problem("values.keys")
-    pairs = zip(expected.keys, expected.items, strict=True)
-    wrong = sum(compare(given[key], item, standard) is not None for key, item in pairs)
+    if unshared and not (given.keys() & wanted.keys()):
+        return _compare_sequences(v.Items("list", actual.items), v.Items("list", expected.items), standard)
+    wrong = sum(compare(given[key], item, standard) is not None for key, item in wanted.items() if key in given)
     return problem("values.elements", Gap.VALUES, every=wrong == len(given), column="") if wrong else None

@@ -16,7 +16,8 @@ def read_spelled_numbers(frame: pd.DataFrame, sheet: Sheet) -> dict[Hashable, Sp
     for name, column in frame.items():
         if column.dtype.kind == "O" and (found := _numbers_in(column.dropna())):
             texts[name], marks[name] = found
-    evident = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
+    sure = (possible for name, possible in marks.items() if not all(map(_is_ticked_boxes, texts[name])))
+    evident = {mark for possible in sure if len(possible) == 1 for mark in possible}
     separator = sheet.grid.separator if isinstance(sheet.grid, TextGrid) else ""
     fractions = [name for name, column in frame.items() if column.dtype.kind == "f" and (column % 1 > 0).any()]
     if separator and "," in evident:
@@ -32,7 +33,7 @@ def read_spelled_numbers(frame: pd.DataFrame, sheet: Sheet) -> dict[Hashable, Sp
 
     spellings = {}
     for name, possible in marks.items():
-        if separator == "," and possible == {","} and fractions:
+        if separator == "," and possible == {","} and (fractions or all(map(_is_ticked_boxes, texts[name]))):
             continue  # Beside decimal points, "1,2" is a list, such as the boxes ticked in a survey.
         if len(possible) > 1:
             possible = evident or ({","} if separator == ";" else possible)
@@ -44,6 +45,12 @@ def read_spelled_numbers(frame: pd.DataFrame, sheet: Sheet) -> dict[Hashable, Sp
         plain = [spelling.plain(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()]
         frame[name] = pd.api.extensions.take(pd.to_numeric(plain), positions, allow_fill=True)
     return spellings
+
+
+def _is_ticked_boxes(text: str) -> bool:
+    """Whether it may list options in their order, as "1,3" does, and so says nothing of the decimal mark."""
+    options = text.split(",")
+    return all(len(each) == 1 and each != "0" for each in options) and options == sorted(set(options))
 
 
 def _numbers_in(column: "pd.Series[str]") -> tuple[list[str], set[str]] | None:

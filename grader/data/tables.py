@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from grader.data.spelled import read_spelled_numbers
+from grader.data.twins import alter
+from grader.data.verbatim import Verbatim
 from grader.errors import GraderError
 from grader.sheets.layout import TOTAL
 from grader.sheets.numbers import Spelling
@@ -31,6 +33,22 @@ class TableFile:
     frame: pd.DataFrame
     # Writes an altered frame in this file's format and layout, so that code which reads one also reads the other.
     file_bytes: Callable[[pd.DataFrame], bytes]
+    # Writes a frame so that pandas reads it back with no options. None when the file's own layout is so already.
+    plain_bytes: Callable[[pd.DataFrame], bytes] | None = None
+    codes: Set[Hashable] = frozenset()  # See `Verbatim.codes`.
+
+    def for_students(self, frame: pd.DataFrame, as_saved: bool) -> bytes | None:
+        """This table, or an altered copy of it, as a file. None when the file itself will do."""
+        if self.plain_bytes and not as_saved:
+            return self.plain_bytes(frame)
+        return None if frame is self.frame else self.file_bytes(frame)
+
+
+def altered_frames(
+    tables: Mapping[str, TableFile], frames: Mapping[str, pd.DataFrame], seed: int, kind: str = "values"
+) -> dict[str, pd.DataFrame]:
+    codes = {variable: table.codes for variable, table in tables.items()}
+    return alter(frames, seed, drop_rows=kind == "rows", relabel=kind == "labels", codes=codes)
 
 
 def read_table(path: Path) -> TableFile:
@@ -56,6 +74,7 @@ def _read_parquet(path: Path) -> TableFile:
 
 def _read_text(sheet: Sheet, grid: TextGrid) -> TableFile:
     frame = _read_if_tidy(sheet, grid)
+    is_tidy = frame is not None
     if frame is not None:
         columns, footer = list(range(frame.shape[1])), ""
     else:
@@ -65,11 +84,16 @@ def _read_text(sheet: Sheet, grid: TextGrid) -> TableFile:
         rows = ([sheet.cell(row, column) for column in columns] for row in [sheet.header, *sheet.body])
         csv.writer(tidied).writerows(rows)
         frame = pd.read_csv(io.BytesIO(tidied.getvalue().encode()), low_memory=False, na_values=_EXCEL_ERRORS)
-    spellings = read_spelled_numbers(frame, sheet)
+    spellings, verbatim = read_spelled_numbers(frame, sheet), Verbatim(sheet, frame, columns)
+    separator = "\t" if grid.path.suffix.lower() == ".tsv" else ","
+
+    def plain_bytes(altered: pd.DataFrame) -> bytes:
+        cells = _as_spelled(verbatim.restored(altered), {})
+        return cells.to_csv(sep=separator, index=False, lineterminator="\n").encode()
 
     def file_bytes(altered: pd.DataFrame) -> bytes:
         top = grid.text[: grid.start(sheet.header + 1)]
-        cells = _as_spelled(altered, spellings).set_axis(columns, axis="columns")
+        cells = _as_spelled(verbatim.restored(altered), spellings).set_axis(columns, axis="columns")
         body = cells.reindex(columns=range(len(sheet.names)), fill_value="").to_csv(
             sep=grid.separator,
             header=False,
@@ -79,7 +103,11 @@ def _read_text(sheet: Sheet, grid: TextGrid) -> TableFile:
         )
         return grid.encode(top + body + footer)
 
-    return TableFile(frame, file_bytes)
+    is_plain = is_tidy and not spellings and grid.start(sheet.header) == 0 and grid.encoding.startswith("utf-8")
+    is_plain &= (grid.separator == separator or len(columns) == 1) and not any(
+        each in grid.text for each in _EXCEL_ERRORS
+    )
+    return TableFile(frame, file_bytes, None if is_plain else plain_bytes, verbatim.codes)
 
 
 def _read_if_tidy(sheet: Sheet, grid: TextGrid) -> pd.DataFrame | None:
@@ -117,13 +145,19 @@ def _read_excel(sheet: Sheet, grid: "ExcelGrid") -> TableFile:
         for row in [sheet.header, *sheet.body]
     ]
     frame = TextParser(rows, header=0, na_values=_EXCEL_ERRORS).read()
-    spellings = read_spelled_numbers(frame, sheet)
+    spellings, verbatim = read_spelled_numbers(frame, sheet), Verbatim(sheet, frame, sheet.columns)
+
+    def plain_bytes(altered: pd.DataFrame) -> bytes:
+        verbatim.restored(altered).to_excel(workbook := io.BytesIO(), index=False)
+        return workbook.getvalue()
 
     def file_bytes(altered: pd.DataFrame) -> bytes:
-        cells = _as_spelled(altered, spellings).astype(object).where(altered.notna(), None)
-        return grid.replaced(sheet.body, sheet.columns, cells.to_numpy().tolist())
+        cells = _as_spelled(verbatim.restored(altered), spellings).astype(object)
+        return grid.replaced(sheet.body, sheet.columns, cells.where(cells.notna(), None).to_numpy().tolist())
 
-    return TableFile(frame, file_bytes)
+    is_whole_sheet = sheet.header == 0 and sheet.body == list(range(1, len(grid.values))) and grid.is_first
+    is_plain = is_whole_sheet and not spellings and sheet.columns == list(range(len(sheet.columns)))
+    return TableFile(frame, file_bytes, None if is_plain else plain_bytes, verbatim.codes)
 
 
 def _as_spelled(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Altered copies of datasets: twins that expose typed-in answers, and each student's own data."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,17 @@ _FEWEST_IN_GROUP = 2  # Enough for a standard deviation.
 
 
 def alter(
-    frames: Mapping[str, pd.DataFrame], seed: int, *, drop_rows: bool, relabel: bool = False
+    frames: Mapping[str, pd.DataFrame],
+    seed: int,
+    *,
+    drop_rows: bool,
+    relabel: bool = False,
+    codes: Mapping[str, Set[Hashable]] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Data that look like `frames` but have other statistics. The same arguments always give the same data.
 
-    `drop_rows` also changes the number of rows, and `relabel` which group has which name.
+    `drop_rows` also changes the number of rows, and `relabel` which group has which name. `codes` are each
+    frame's columns that only look like numbers, and are kept.
     """
     altered = {}
     for name, columns in describe(frames).items():
@@ -36,6 +42,8 @@ def alter(
                 twin.isetitem(place, _taken(frame.iloc[:, place], column, _redrawn(column, kept, rng)))
             elif column.role is Role.LABEL and relabel:
                 twin.isetitem(place, _taken(frame.iloc[:, place], column, _rotated(column, seed)))
+        for code in (codes or {}).get(name, ()):
+            twin[code] = frame[code]
         if drop_rows:
             twin = twin.take(kept)
             if frame.index.name is None and frame.index.dtype.kind == "i":

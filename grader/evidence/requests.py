@@ -23,6 +23,8 @@ class DataFile(Struct, frozen=True):
     file_name: str
     path: str
     twin_path: str | None = None
+    also_at: str | None = None  # Its path beside the exercise, such as "data/pets.csv".
+    as_saved: bool = False  # Students get it untidied.
 
 
 class Stage(Struct, frozen=True):
@@ -37,14 +39,34 @@ class Stage(Struct, frozen=True):
     secret_file: str | None = None  # The exercise: it and its folder must stay unreadable.
     version: str = ""  # Changes when a dataset's file does.
     data_bytes: int = 0  # The room that all versions of the datasets may take in the folder.
+    files: tuple[tuple[str, str], ...] = ()  # Each one's path in the working directory, and where it is now.
+    arrow: bool = False  # The code uses Arrow or polars: pandas must know of it, and files may be mapped.
+
+
+class TestStep(Struct, frozen=True, array_like=True):
+    """Part of a test: a statement, a condition, an expression whose value is wanted, or a doctest's example."""
+
+    kind: Literal["statement", "truth", "value", "example"]
+    code: str
+    may_raise: bool = False
+
+
+class GivenCode(Struct, frozen=True, array_like=True):
+    """An author's `given` block that the work lacks. It runs before `cell`, or as soon as a name it `binds` is read."""
+
+    code: str
+    cell: int
+    binds: tuple[str, ...]
 
 
 class Probe(Struct, frozen=True, array_like=True):
-    """An author's expression, evaluated in the namespace that the code leaves."""
+    """An author's expression or test, evaluated in the namespace that the code leaves."""
 
     question: str
     code: str
     arguments: bytes = b""  # When given, `code` is a function to call with these pickled (args, kwargs).
+    steps: tuple[TestStep, ...] = ()  # Of a test, which has no `code`.
+    reads: tuple[str, ...] = ()  # The names in those steps.
 
 
 class Plan(Struct, frozen=True, array_like=True):
@@ -84,6 +106,7 @@ class TieBreak(NamedTuple):
 class Source(Struct, frozen=True, array_like=True):
     text: str
     question: str | None = None
+    modules: tuple[tuple[str, str], ...] = ()  # The student's own Python files, by name. They go with the first cell.
 
 
 class Run(Struct, frozen=True, array_like=True):
@@ -102,6 +125,7 @@ class Run(Struct, frozen=True, array_like=True):
     substitutions: tuple[Substitution, ...] = ()
     set_up: bool = True
     cuts: tuple[Step, ...] = ()  # Each cell named here stops before that statement. Probes follow the cells.
+    givens: tuple[GivenCode, ...] = ()
 
 
 class Branch(Struct, frozen=True):

@@ -23,6 +23,11 @@ def code_lines(source: str) -> list[str]:
     return [line for line in map(str.strip, without_comments(source).splitlines()) if line]
 
 
+def is_copy_of(lines: set[str], others: set[str]) -> bool:
+    """Whether two cells have most of their lines in common."""
+    return 2 * len(lines & others) > max(len(lines), len(others))
+
+
 def without_comments(source: str) -> str:
     """By the text alone, so it is safe on students' code. Line numbers stay as they are."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", source) if "#" in source else source

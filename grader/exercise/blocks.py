@@ -14,7 +14,7 @@ from grader.errors import ExerciseError
 from grader.exercise.analysis import parse_or_nothing
 from grader.exercise.spec import Code
 
-ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "alternative", "mistake")
+ROLES = ("setup", "twin", "starter", "solution", "check", "accept", "alternative", "mistake", "given", "test")
 _PYTHON = ("python", "py", "python3")
 _FRONT_MATTER = re.compile(r"\A\s*?---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _FENCE_LINE = re.compile(rf"^([ \t>]*(?:```+|~~~+) ?python +(?:{'|'.join(ROLES)})\b)(.*)", re.MULTILINE | re.IGNORECASE)
@@ -26,7 +26,8 @@ _ONE_OPTION = re.compile(
 _SPACED_OPTION = re.compile(
     r"""(?P<quoted>"[^"]*"|'[^']*')|\bexpect\s*=\s*\w+(?:\s*,\s*\w+)*(?![\w=])|\b(?:called|id|points|rtol|atol|hint)\s*=\s*"""
 )
-_FLAGS = ("manual", "hidden")
+_FLAGS = ("manual", "hidden", "raises", "hints")
+_COMMON_WORDS = ("test", "given", "hints", "raises")  # "tests" and "hint" may be an author's own tags.
 _MAGIC = re.compile(r"^(?:%[a-z]|!\w).*", re.MULTILINE)
 
 
@@ -92,14 +93,18 @@ def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
             code = Code(source[options.end() :], options[0].count("\n") + 1, number)
         for word in words:  # A misspelt role would put its cell in the next prompt, for students to read.
             close = difflib.get_close_matches(word.lower(), ROLES + _FLAGS, 1, 0.85)
-            if close and close[0] != word.lower():
+            if close and close[0] != word.lower() and close[0] not in _COMMON_WORDS:
                 raise ExerciseError(path, code.place(), f"{word!r} is not a tag of ours. Did you mean {close[0]}?")
         roles = [word.lower() for word in words if word.lower() in ROLES]
         if len(set(roles)) > 1:
             raise ExerciseError(path, code.place(), f"a cell has one role, not {' and '.join(roles)}")
         if roles:
             known = [word if "=" in word else word.lower() for word in words if "=" in word or word.lower() in _FLAGS]
-            if roles[0].lower() != "starter" and kind == "code" and not parse_or_nothing(code.source).body:
+            if (
+                roles[0].lower() not in ("starter", "given", "test")
+                and kind == "code"
+                and not parse_or_nothing(code.source).body
+            ):
                 code = replace(code, source=_MAGIC.sub("", code.source))  # Such as `%matplotlib inline`.
             yield _block(path, code.place(), roles[0], known + ["manual"] * (kind == "markdown"), code)
         elif kind == "code":
@@ -108,7 +113,7 @@ def notebook_blocks(path: Path, text: str) -> Iterator[Block]:
             yield Block("settings", Code(settings[1], 2, number))
             yield Block("prose", Code(source[settings.end() :]))
         else:
-            yield Block("prose", Code(_with_attachments(source, cell.get("attachments") or {})))
+            yield Block("prose", Code(with_attachments(source, cell.get("attachments") or {})))
 
 
 def _words(path: Path, place: int | str, text: str) -> list[str]:
@@ -121,7 +126,7 @@ def _words(path: Path, place: int | str, text: str) -> list[str]:
     return [f"{name}={','.join(value.replace(',', ' ').split()) if name == 'expect' else value}"]
 
 
-def _with_attachments(source: str, attachments: dict[str, dict[str, str]]) -> str:
+def with_attachments(source: str, attachments: dict[str, dict[str, str]]) -> str:
     for name, forms in attachments.items():
         for media_type, content in forms.items():
             source = source.replace(f"attachment:{name}", f"data:{media_type};base64,{''.join(content)}")

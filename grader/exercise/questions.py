@@ -1,5 +1,6 @@
 """Assembles a question from the blocks round its solution."""
 
+import ast
 import math
 import re
 from dataclasses import dataclass, field, replace
@@ -7,14 +8,16 @@ from pathlib import Path
 
 from grader import trees
 from grader.checks.block import BlockError, read_block
-from grader.checks.spec import Check, Equal, Subject, leaves
+from grader.checks.spec import Check, Equal, Subject, Test, leaves
 from grader.errors import ExerciseError
 from grader.exercise import analysis
 from grader.exercise.blocks import Block, suggest
-from grader.exercise.spec import Code, Mistake, Question
+from grader.exercise.spec import Code, Given, Mistake, Question
 
 _OPTIONS = {
-    "solution": ("expect", "called", "id", "points", "rtol", "atol", "manual"),
+    "solution": ("expect", "called", "id", "points", "rtol", "atol", "manual", "hints"),
+    "test": ("id", "points", "hidden", "hint"),
+    "given": ("raises",),
     "check": ("hidden",),
     "mistake": ("hint",),
 }
@@ -24,20 +27,24 @@ _OPTIONS = {
 class QuestionBlocks:
     prompt: str
     starter: str
-    solution: Block
+    solution: Block  # For a question that a test starts, an empty one.
+    givens: tuple[Given, ...] = ()
     following: list[Block] = field(default_factory=list)
 
 
 def check_block(path: Path, block: Block) -> None:
-    """Its options are known, and its code parses. A starter or a mistake need not."""
+    """Its options are known, and its code parses. A starter, a mistake or given code need not."""
     known = _OPTIONS.get(block.role, ())
     for option in block.options:
         if option not in known:
             cause = f"{option!r} is not an option of a {block.role} block. {suggest(option, known)}"
             raise ExerciseError(path, _fence(block), cause)
-    if block.role not in ("starter", "mistake") and "manual" not in block.options:
+    if block.role not in ("starter", "mistake", "given") and "manual" not in block.options:
         try:
-            compile(block.code.source, "<block>", "exec", dont_inherit=True)
+            if block.role != "test":
+                compile(block.code.source, "<block>", "exec", dont_inherit=True)
+            elif not Test(block.code.source).steps:
+                raise ExerciseError(path, _fence(block), "this test is empty")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             cause = f"the {block.role} block is not valid Python: {getattr(error, 'msg', error)}"
             raise ExerciseError(path, block.code.place(getattr(error, "lineno", None) or 1), cause) from None
@@ -49,7 +56,9 @@ def build_question(path: Path, draft: QuestionBlocks, number: int, known_names: 
     if not re.fullmatch(r"\w[\w.-]{0,39}", identifier):
         raise ExerciseError(path, _fence(block), f"an id is up to 40 letters, digits, . _ and -, not {identifier!r}")
     points = _amount(path, block, "points", 1)
-    question = Question(identifier, draft.prompt, draft.starter, block.code, points, "manual" in options)
+    question = Question(
+        identifier, draft.prompt, draft.starter, block.code, points, "manual" in options, givens=draft.givens
+    )
     if question.manual:
         if draft.following:
             cause = f"a written answer is marked by hand, so it takes no {draft.following[0].role} block"
@@ -62,7 +71,11 @@ def build_question(path: Path, draft: QuestionBlocks, number: int, known_names: 
     checks, success = _checks(path, draft)
     own_points = [check.points for check in checks if check.points is not None]
     if "points" not in options and own_points:
-        points = sum(own_points) + (len(own_points) < len(checks))
+        # A solution that only defines a function has no answer, so its optional check will be left out.
+        ends_in_a_value = any(isinstance(each, ast.Expr) for each in trees.parse(solution.source).body[-1:])
+        has_tests = any(isinstance(check.rule, Test) for check in checks)
+        counted = [check for check in checks if not (check.optional and has_tests and not ends_in_a_value)]
+        points = round(sum(own_points) + (len(own_points) < len(counted)), 9)
     elif sum(own_points) > points + 1e-9 or (len(own_points) == len(checks) and sum(own_points) < points - 1e-9):
         cause = f"the checks are worth {sum(own_points):g} points, but the question is worth {points:g}"
         raise ExerciseError(path, _fence(block), cause)
@@ -80,11 +93,22 @@ def build_question(path: Path, draft: QuestionBlocks, number: int, known_names: 
         ),
         rtol=_amount(path, block, "rtol", question.rtol),
         atol=_amount(path, block, "atol", question.atol),
+        by_tests="hints" in options,
+        hints=_hints(solution, checks) if "hints" in options else (),
     )
+
+
+def _hints(solution: Code, checks: tuple[Check, ...]) -> tuple[Equal, ...]:
+    """The variables that the solution assigns and a test reads."""
+    tested = {name for check in checks if isinstance(check.rule, Test) for name in check.rule.names}
+    assigned = (each for each in trees.parse(solution.source).body if isinstance(each, ast.Assign))
+    names = dict.fromkeys(name for each in assigned for name in sorted(analysis.names_bound(each) & tested))
+    return tuple(Equal(Subject("object", name)) for name in names)
 
 
 def _checks(path: Path, draft: QuestionBlocks) -> tuple[tuple[Check, ...], str | None]:
     written: list[Check] = []
+    tests = [_test(path, block) for block in draft.following if block.role == "test"]
     success = None
     for block in draft.following:
         if block.role == "check":
@@ -97,7 +121,10 @@ def _checks(path: Path, draft: QuestionBlocks) -> tuple[tuple[Check, ...], str |
     expected = dict.fromkeys(filter(None, map(str.strip, draft.solution.options.get("expect", "").split(","))))
     if bad := [name for name in expected if not name.isidentifier()]:
         raise ExerciseError(path, place, f"expect= lists variables, and {bad[0]!r} cannot be one")
-    has_defaults = all(check.hidden for check in written)  # Hidden checks add to the default ones.
+    if "hints" in draft.solution.options and not tests:
+        raise ExerciseError(path, place, "with `hints`, tests decide, and this question has no test block")
+    # Hidden checks and tests add to the default ones.
+    has_defaults = all(check.hidden for check in written) and "hints" not in draft.solution.options
     if has_defaults and (table := analysis.table_changed_and_glanced_at(draft.solution.code.source)):
         expected[table] = None
     compared = {leaf.subject for check in written for leaf in leaves(check.rule) if isinstance(leaf, Equal)}
@@ -105,7 +132,12 @@ def _checks(path: Path, draft: QuestionBlocks) -> tuple[tuple[Check, ...], str |
     checks = [Check(Equal(Subject("object", name)), place) for name in expected if name not in covered]
     if has_defaults and analysis.closing_look(draft.solution.code.source) not in expected:
         checks.append(Check(Equal(Subject("answer")), place, optional=True))
-    return (*checks, *written), success
+    return (*checks, *written, *tests), success
+
+
+def _test(path: Path, block: Block) -> Check:
+    points = _amount(path, block, "points", 0) if "points" in block.options else None
+    return Check(Test(block.code.source, block.options.get("hint")), _fence(block), points, "hidden" in block.options)
 
 
 def _whole(code: Code, opening: str) -> Code:

@@ -3,19 +3,26 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from grader import trees
 from grader.errors import ExerciseError, GraderError
 from grader.exercise import analysis
 from grader.exercise.blocks import Block, markdown_blocks, notebook_blocks
+from grader.exercise.course_files import find_files
 from grader.exercise.questions import QuestionBlocks, build_question, check_block
 from grader.exercise.settings import FrontMatter, TwinSettings, find_datasets, place_of, read_settings
-from grader.exercise.spec import Code, Exercise, Question, Twins
+from grader.exercise.spec import Code, Exercise, Given, Question, Twins
 
 _MAX_BYTES = 50 << 20
+_READS_WITH_OPTIONS = re.compile(
+    r"\b(?:read_\w+|reader|DictReader|loadtxt|genfromtxt)\([^()]{0,300}"
+    r"\b(?:sep|delimiter|decimal|thousands|skiprows|skipfooter|header|encoding|sheet_name)\s*="
+)
 _HAS_SOLUTION = re.compile(
-    rb"(?:```|~~~) ?\w+ +(?:solution|setup|starter)\b|\"tags\":\s*\[[^\]]*\"solution\b|# ?\|.*\bsolution\b",
+    rb"(?:```|~~~) ?\w+ +(?:solution|setup|starter|test)\b|\"tags\":\s*\[[^\]]*\"(?:solution\b|test\"[^\]]*id=)"
+    rb"|# ?\|.*\b(?:solution\b|test\b.*id=)",
     re.IGNORECASE,
 )
 
@@ -27,6 +34,7 @@ def read_exercise(path: Path | str) -> Exercise:
     drafts: list[QuestionBlocks] = []
     prose: list[str] = []
     starters: list[Code] = []
+    givens: list[Given] = []
     for block in _blocks(path):
         if block.role == "settings":
             front = block.code
@@ -38,15 +46,19 @@ def read_exercise(path: Path | str) -> Exercise:
                 code[block.role].append(block.code)
             elif block.role == "starter":
                 starters.append(block.code)
-            elif block.role == "solution":
-                drafts.append(
-                    QuestionBlocks("\n\n".join(prose), "\n".join(starter.source for starter in starters), block)
-                )
-                prose, starters = [], []
+            elif block.role == "given":
+                givens.append(_given(block, "\n\n".join(prose)))
+                prose = []
+            elif block.role == "solution" or "id" in block.options:
+                drafts.append(_draft(block, "\n\n".join(prose), "\n".join(each.source for each in starters), givens))
+                prose, starters, givens = [], [], []
             elif drafts and not starters:
                 drafts[-1].following.append(block)
             else:
-                raise ExerciseError(path, block.code.place(0), f"a {block.role} block belongs after its solution")
+                advice = ", or needs id= to start a question" * (block.role == "test")
+                raise ExerciseError(
+                    path, block.code.place(0), f"a {block.role} block belongs after its solution{advice}"
+                )
     settings = read_settings(path, front)
     if starters and drafts:
         raise ExerciseError(path, starters[0].place(0), "this starter has no solution after it")
@@ -55,6 +67,16 @@ def read_exercise(path: Path | str) -> Exercise:
     if not drafts:
         raise ExerciseError(path, 1, "there is no question: add a block marked `python solution`")
     datasets = find_datasets(path, front, settings.datasets or {})
+    entries = [settings.files] if isinstance(settings.files, str) else settings.files
+    files = find_files(path, place_of(front, "files"), entries)
+    # An exercise that reads a file with options of its own, or has students do so, needs the file as it is.
+    sources = [each.source for each in code["setup"] + code["twin"]]
+    sources += [text for each in drafts for text in (each.prompt, each.starter, each.solution.code.source)]
+    sources += [given.code.source for each in drafts for given in each.givens]
+    has_options = any(map(_READS_WITH_OPTIONS.search, sources))
+    datasets = {
+        name: replace(data, as_saved=has_options or data.path in files.values()) for name, data in datasets.items()
+    }
     if settings.personal and not datasets:
         raise ExerciseError(path, place_of(front, "personal"), "`personal` needs a dataset to make each student's from")
     return Exercise(
@@ -69,7 +91,21 @@ def read_exercise(path: Path | str) -> Exercise:
         memory=settings.memory,
         twins=_twins(path, front, settings, code["twin"]),
         personal=settings.personal,
+        files=files,
+        closing_givens=tuple(givens),
     )
+
+
+def _given(block: Block, lead: str) -> Given:
+    tree = analysis.parse_or_nothing(re.sub(r"(?m)^[%!].*", "", block.code.source))
+    return Given(block.code, lead, "raises" in block.options, tuple(sorted(analysis.names_bound(tree))))
+
+
+def _draft(block: Block, prompt: str, starter: str, givens: list[Given]) -> QuestionBlocks:
+    if block.role == "solution":
+        return QuestionBlocks(prompt, starter, block, tuple(givens))
+    no_solution = Block("solution", replace(block.code, source=""), {"id": block.options["id"], "hints": ""})
+    return QuestionBlocks(prompt, starter, no_solution, tuple(givens), [block])
 
 
 def find_exercises(folder: Path) -> list[Path]:
@@ -115,6 +151,7 @@ def _questions(path: Path, drafts: list[QuestionBlocks], setup: list[Code], know
         known |= analysis.names_bound(trees.parse(code.source))
     questions: dict[str, Question] = {}
     for number, draft in enumerate(drafts, 1):
+        known |= {name for given in draft.givens for name in given.binds}
         question = build_question(path, draft, number, known)
         if questions.setdefault(question.id, question) is not question:
             raise ExerciseError(path, draft.solution.code.place(0), f"two questions have the id {question.id}")

@@ -12,6 +12,7 @@ import yaml
 from grader.data.builtin import BUILTIN
 from grader.errors import ExerciseError
 from grader.exercise.blocks import suggest
+from grader.exercise.course_files import is_inside
 from grader.exercise.spec import Code, Dataset
 
 _MAX_CHARACTERS = 20_000
@@ -25,6 +26,7 @@ class TwinSettings(msgspec.Struct, forbid_unknown_fields=True):
 class FrontMatter(msgspec.Struct):
     title: str | int | float | None = None
     datasets: dict[str, str] | None = None
+    files: list[str] | str = []
     timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 10
     memory: Annotated[int, msgspec.Meta(ge=16, le=1 << 20)] = 1024
     twins: bool | TwinSettings = True
@@ -73,7 +75,7 @@ def find_datasets(path: Path, code: Code, names: dict[str, str]) -> dict[str, Da
         if name in BUILTIN:
             dataset = Dataset(BUILTIN[name], f"{name}.csv", place)
         elif len(name) < 250 and file.is_file():
-            dataset = Dataset(file.resolve(), file.name, place)
+            dataset = Dataset(file.resolve(), file.name, place, Path(name).as_posix() if is_inside(name) else None)
         else:
             cause = f"the dataset {name!r} is neither a file at {file} nor built in ({', '.join(BUILTIN)})"
             beside = {each.name.lower(): each.name for each in path.parent.iterdir() if each != path}

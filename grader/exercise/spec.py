@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.checks.spec import Check
+from grader.checks.spec import Check, Equal
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,26 @@ class Mistake:
     hint: str | None = None
 
 
+@dataclass(frozen=True)
+class Given:
+    """Code that the author provides before a question."""
+
+    code: Code
+    lead: str = ""  # Markdown: the prose before it.
+    raises: bool = False  # It is meant to fail.
+    binds: tuple[str, ...] = ()
+
+    @property
+    def markdown(self) -> str:
+        return f"{self.lead}\n\n````python\n{self.code.source.rstrip()}\n````".lstrip("\n")
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     id: str
-    prompt: str  # Markdown: the prose since the previous question.
+    prompt: str  # Markdown: the prose since the previous question or `given` block.
     starter: str
-    solution: Code  # For a manual question, the model answer in words.
+    solution: Code  # For a manual question, the model answer in words. Empty where there are only tests.
     points: float = 1
     manual: bool = False
     checks: tuple[Check, ...] = ()
@@ -44,6 +58,14 @@ class Question:
     rtol: float = 1e-6
     atol: float = 0.0
     called: tuple[str, ...] = ()  # What a student's caption may call the answer, such as "variance".
+    givens: tuple[Given, ...] = ()
+    by_tests: bool = False  # Its tests alone decide. Its solution, if it has one, need not even run here.
+    hints: tuple[Equal, ...] = ()  # The solution's variables, by which a failed test's mistake may be named.
+
+    @property
+    def introduction(self) -> str:
+        """The prompt, after all that is given before it."""
+        return "\n\n".join([*(given.markdown for given in self.givens), self.prompt])
 
 
 @dataclass(frozen=True)
@@ -61,6 +83,8 @@ class Dataset:
     path: Path
     file_name: str  # Its name in the student's working directory.
     place: int | str = 1  # Where the exercise names it.
+    also_at: str | None = None  # It lies at the path by which the exercise names it too, such as "data/pets.csv".
+    as_saved: bool = False  # Students get it untidied.
 
 
 @dataclass(frozen=True)
@@ -76,6 +100,17 @@ class Exercise:
     memory: int = 1024
     twins: Twins = field(default_factory=Twins)
     personal: bool = False  # Each student has their own data.
+    files: Mapping[str, Path] = field(default_factory=dict)  # By their paths in the working directory.
+    closing_givens: tuple[Given, ...] = ()  # After the last question, where they change no grade.
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it names."""
+        return [*(data.path for data in self.datasets.values()), *self.twins.datasets.values(), *self.files.values()]
+
+    @property
+    def ending(self) -> str:
+        return "\n\n".join([*(given.markdown for given in self.closing_givens), self.closing])
 
     @property
     def has_hidden_checks(self) -> bool:

@@ -50,6 +50,19 @@ def check_question(expectations: "SolutionExpectations", question: Question) -> 
                     raise ExerciseError(path, check.place, _absence(rule.subject, solution))
 
 
+def uncomparable(expectations: "SolutionExpectations", question: Question) -> ExerciseError | None:
+    """Such a value costs its own question, and the others are still graded."""
+    for check in expectations.checks(question):
+        rules = (rule for rule in spec.leaves(check.rule) if isinstance(rule, Equal))
+        for target in (target for rule in rules for target in expectations.targets(question, rule) if target.found):
+            if (part := unrecorded(target.value)) is not None:
+                why = f"value is a {part.kind}, which cannot be compared: check something computed from it"
+                if part.shape is not None:
+                    why = f"{describe(part)} has more than {MOST_CELLS:,} values, which is too many to compare"
+                return ExerciseError(expectations.exercise.path, check.place, f"the solution's {why}")
+    return None
+
+
 def stopped(failure: Failure) -> str:
     """For an author."""
     hint = f". Did you mean {failure.likely!r}?" if failure.likely not in ("", failure.unknown) else ""
@@ -64,10 +77,6 @@ def _why_unusable(target: SolutionTarget) -> str | None:
             target.rule.test(restore(target.value), restore(target.value))
         except Exception as error:
             return f"on the solution's own value, this check's function raises {type(error).__name__}: {error}"
-    if (part := unrecorded(target.value)) is not None:
-        if part.shape is not None:
-            return f"the solution's {describe(part)} has more than {MOST_CELLS:,} values, which is too many to compare"
-        return f"the solution's value is a {part.kind}, which cannot be compared: check something computed from it"
     return None
 
 

@@ -10,9 +10,9 @@ from grader.caching import once
 from grader.checks import spec
 from grader.checks.spec import Check, Equal, Subject
 from grader.compare.shapes import unrecorded
-from grader.errors import ExerciseError
+from grader.errors import ExerciseError, GraderError
 from grader.evidence import values as v
-from grader.evidence.record import SETUP, Seen
+from grader.evidence.record import SETUP, Failure, Seen
 from grader.evidence.requests import Source
 from grader.exercise import analysis
 from grader.exercise.spec import Question
@@ -39,7 +39,16 @@ def expectations_of(prepared: PreparedExercise) -> "SolutionExpectations":
             replace(prepared, plan=msgspec.structs.replace(prepared.plan, max_cells=cells))
         )
     for question in expectations.questions:
-        author_errors.check_question(expectations, question)
+        if fault := author_errors.uncomparable(expectations, question):
+            expectations.faults[question] = fault
+        else:
+            author_errors.check_question(expectations, question)
+    if expectations.faults and len(expectations.faults) == len(expectations.questions):
+        raise (
+            GraderError("\n".join(map(str, expectations.faults.values())))
+            if len(expectations.faults) > 1
+            else expectations.faults[question]
+        )
     return expectations
 
 
@@ -50,6 +59,7 @@ class SolutionExpectations(Expectations):
         self._runner = Runner(
             prepared, self.cells, msgspec.structs.replace(prepared.plan, snapshots="statement", scale=True)
         )
+        self.faults: dict[Question, ExerciseError] = {}  # Of the questions whose values cannot be compared.
         self._run_solutions()
 
     @once
@@ -102,6 +112,8 @@ class SolutionExpectations(Expectations):
     def needed_cells(self, question: Question) -> tuple[Source, ...]:
         """The earlier solutions, with those left blank that the question's answers cannot depend on."""
         earlier = self.cells[: self.cell_of(question)]
+        if any(each.givens for each in self.exercise.questions):  # Given code may pass any earlier value on.
+            return earlier
         probed = [probe.code for probe in self.prepared.plan.probes if probe.question == question.id]
         wanted = {*_objects(question), *(name for code in probed for name in analysis.names_read(trees.parse(code)))}
         sources, setup = [cell.text for cell in earlier], "\n".join(self.prepared.stage.setup)
@@ -124,10 +136,13 @@ class SolutionExpectations(Expectations):
         large = [part for part in (*parts, *whole) if isinstance(part, v.Opaque) and part.shape is not None]
         return max((max(math.prod(part.shape or ()), 2 * self.prepared.plan.max_cells) for part in large), default=0)
 
+    def _is_only_for_hints(self, failure: Failure) -> bool:
+        return failure.step[0] != SETUP and self.questions[failure.step[0]].by_tests
+
     def _run_solutions(self) -> None:
         try:
             with self._runner as runner:
-                failures = runner.run().evidence.failures
+                failures = [each for each in runner.run().evidence.failures if not self._is_only_for_hints(each)]
                 for kind in () if failures else self.prepared.twins[:1]:  # Every right answer needs it.
                     runner.run(Mode(kind))
         except DatasetFault as error:
@@ -139,6 +154,8 @@ class SolutionExpectations(Expectations):
             else:
                 role, code = "solution", self.questions[failure.site[0]].solution
             cause = f"the {role} {author_errors.stopped(failure)}"
+            if role == "setup" and failure.error == "NameError" and block > 0:
+                cause += ". Every setup block runs first: for code that runs between questions, write `python given`"
             raise ExerciseError(self.exercise.path, code.place(failure.site[1] or 1), cause)
 
 

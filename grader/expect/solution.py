@@ -38,7 +38,7 @@ class Solution:
         return found.value if found else None
 
     def find(self, subject: Subject, mode: Mode = PLAIN) -> Candidate | None:
-        if any(failure.step[0] <= self.cell for failure in self.runner.run(mode).evidence.failures):
+        if any(self._is_held_up_by(failure.step[0]) for failure in self.runner.run(mode).evidence.failures):
             return None
         if subject.kind == "answer":
             found = self.answers(mode)[(subject.index or 1) - 1 :]
@@ -49,6 +49,13 @@ class Solution:
             found = self._use(subject, found) if subject.kind in ("operator", "call") else found
         found = narrowed(found[:1], subject.path)
         return next((each.part(_bare_number) if subject.kind == "answer" else each for each in found), None)
+
+    def _is_held_up_by(self, cell: int) -> bool:
+        """A solution that is there only for hints may fail without harm to later ones."""
+        by_tests = {each.id for each in self.runner.prepared.exercise.questions if each.by_tests}
+        return cell == self.cell or (
+            cell < self.cell and (cell < 0 or self.runner.cells[cell].question not in by_tests)
+        )
 
     def answers(self, mode: Mode = PLAIN, assigned: bool = True) -> list[Candidate]:
         """The plots that it draws and what its last statement shows; failing those, what that statement assigns."""

@@ -87,6 +87,8 @@ def explain_failure(failure: Failure, line: str, source: str, seconds: float, me
     code = code_only(line)
     if failure.kind == "syntax":
         return [problem("errors.syntax"), _explain_syntax(failure, code)]
+    if failure.needs:
+        return [problem("errors.cannot_run", needs=failure.needs.replace("`", "'"))]
     if failure.kind == "runtime":
         if failure.error == "StatsError":
             return [problem("errors.runtime"), problem("checks.author", text=failure.message)]
@@ -109,10 +111,6 @@ def explain_trial(failure: Failure, line: str, source: str) -> Problem | None:
     hidden = {key: "" for key in allowed if advice.facts.get(key, "") not in ("", *allowed[key])}
     is_own = str(advice.facts["name"]).removesuffix("()") in re.findall(r"\w+", line)
     return problem(advice.key, **{**advice.facts, **hidden}) if is_own else None
-
-
-def missing_module(failure: Failure) -> str:
-    return "".join(re.findall(r"'([\w.]{1,100})'", failure.message)[:1])
 
 
 def code_only(line: str) -> str:
@@ -159,7 +157,7 @@ def _explain_runtime(failure: Failure, code: str, source: str) -> Problem | None
             "errors.attribute", name=unknown, likely=likely, owner="".join(re.findall(r"'([\w.]+)'", said)[:1])
         )
     if failure.error == "ModuleNotFoundError":
-        return problem("errors.module", name=missing_module(failure))
+        return problem("errors.module", name=unknown, likely=likely)
     if unknown and failure.error != "AttributeError":
         return problem("errors.column", name=unknown, likely=likely)
     if failure.error == "KeyError" and failure.message.startswith("('"):

@@ -2,12 +2,11 @@
 
 import builtins
 import hashlib
-import re
 from dataclasses import dataclass, replace
 
 from grader.checks.spec import Subject
 from grader.compare.problem import Gap, Problem, problem
-from grader.compare.shapes import fingerprint
+from grader.compare.shapes import fingerprint, unrecorded
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
 from grader.evidence.record import Failure, Site
@@ -18,6 +17,7 @@ from grader.feedback.habits import find_habit, find_unstored
 from grader.judge.attempt import Attempt
 from grader.judge.outcome import Match, Outcome, failed
 from grader.judge.rules import Judge
+from grader.judge.unrunnable import is_beside_the_point
 from grader.judge.verdict import Verdict
 from grader.mistakes.naming import Mistakes, Named
 from grader.result import Location
@@ -43,6 +43,9 @@ def explain(verdict: Verdict, mistakes: Mistakes | None) -> Explanation:
         return _explain_pass(attempt, list(verdict.outcomes.values()))
     if verdict.is_blank:
         return explain_blank(attempt)
+    if verdict.needs:
+        site = next((each.site for each in attempt.unprobed_run.evidence.failures if each.needs), None)
+        return Explanation("cannot-run", (problem("errors.cannot_run", needs=verdict.needs.replace("`", "'")),), site)
     public = [_with_trial_error(attempt, each) for check, each in verdict.outcomes.items() if not check.hidden]
     wrong = [outcome for outcome in public if outcome.failed]
     outcome = (
@@ -52,6 +55,8 @@ def explain(verdict: Verdict, mistakes: Mistakes | None) -> Explanation:
         if mistakes
         else wrong[0]
     )
+    if mistakes and outcome.diagnosis == "wrong-value" and not attempt.failures:
+        outcome = _with_hint_from_solution(attempt, outcome, mistakes)
     if failure := _cause(attempt, outcome):
         return _explain_error(attempt, failure, outcome, wrong, mistakes)
     problems, site = _sentences(outcome), outcome.site
@@ -85,6 +90,16 @@ def _explain_pass(attempt: Attempt, outcomes: list[Outcome]) -> Explanation:
         return Explanation(None, problems, failures[0].site)
     praise = _authored(question.success) or (problem("checks.correct"),)
     return Explanation(None, next(filter(None, map(_sentences, outcomes)), praise))
+
+
+def _with_hint_from_solution(attempt: Attempt, outcome: Outcome, mistakes: Mistakes) -> Outcome:
+    """Where tests decide, the solution's values may still show which mistake was made."""
+    for rule in attempt.question.hints:
+        if not any(unrecorded(each.value) for each in attempt.expectations.targets(attempt.question, rule)):
+            compared = Judge(attempt).rule(rule)
+            if compared.diagnosis == "wrong-value" and compared.match:
+                return _named(attempt, [replace(compared, advice=outcome.advice)], mistakes)
+    return outcome
 
 
 def _with_trial_error(attempt: Attempt, outcome: Outcome) -> Outcome:
@@ -136,18 +151,10 @@ def _is_surely_meant(attempt: Attempt, outcome: Outcome, wrong: Match) -> bool:
 
 def _cause(attempt: Attempt, outcome: Outcome) -> Failure | None:
     """The error to lead with: the question's own or, where a value is missing, that of a cell above any question."""
-    if failures := [each for each in attempt.failures if not _is_beside_the_point(attempt, each, outcome)]:
+    if failures := [each for each in attempt.failures if not is_beside_the_point(attempt, each, outcome)]:
         return max(failures, key=lambda failure: failure.fatal)
     unclaimed = [each for each in _earlier_failures(attempt) if not attempt.runner.cells[each.step[0]].question]
     return unclaimed[-1] if unclaimed and outcome.diagnosis == "unanswered" else None
-
-
-def _is_beside_the_point(attempt: Attempt, failure: Failure, outcome: Outcome) -> bool:
-    """Whether a later cell gave the wrong value, with nothing that the failing cell was to set."""
-    if outcome.match is None or failure.fatal or outcome.match.candidate.seen.site[0] <= failure.step[0]:
-        return False
-    seen, cell = outcome.match.candidate.seen, without_comments(attempt.runner.cells[failure.step[0]].text)
-    return set(re.findall(r"\w+", cell)).isdisjoint((seen.name, *seen.provenance.reads))
 
 
 def _earlier_failures(attempt: Attempt) -> list[Failure]:

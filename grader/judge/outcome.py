@@ -37,6 +37,7 @@ class Outcome:
     raised: tuple[Subject, Seen] | None = None  # An author's expression, and the error in which it ended.
     is_last_of_several: bool = False  # That value counted because it was shown last.
     flags: tuple[str, ...] = ()
+    needs: str = ""  # What the sandbox lacks, if an author's expression failed for want of it.
     doubts: tuple[str, ...] = ()  # Why it is unknown. Only a released notebook's check has doubts.
 
     @property

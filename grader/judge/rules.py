@@ -14,6 +14,7 @@ from grader.evidence.record import Seen
 from grader.expect.target import Target
 from grader.judge import choices, misses
 from grader.judge.attempt import Attempt
+from grader.judge.author_tests import judge_test
 from grader.judge.carried import CarriedValues
 from grader.judge.matching import match
 from grader.judge.outcome import PASSED, Match, Outcome, failed, unknown
@@ -63,6 +64,8 @@ class Judge:
                 return PASSED if is_clean else Outcome("runtime-error", advice=rule.message)
             case spec.Choice():
                 return self._choice(rule)
+            case spec.Test():
+                return judge_test(attempt, rule)
             case spec.Unknown():
                 return unknown(rule.reason)
 
@@ -143,6 +146,8 @@ class Judge:
         subject = rule.subject
         if not isinstance(raised.value, v.Text):
             return failed("timeout", "checks.raises", rule.message, subject=subject, error="", stopped=True)
+        if raised.needs:
+            return replace(failed("runtime-error", "errors.cannot_run", needs=raised.needs), needs=raised.needs)
         if raised.value.value == "NameError" and raised.parameter == subject.function != "":
             return self._no_function(subject.function, rule.message)
         return Outcome("runtime-error", advice=rule.message, raised=(subject, raised))

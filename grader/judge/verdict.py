@@ -11,6 +11,7 @@ from grader.judge.carried import CarriedValues
 from grader.judge.outcome import Outcome
 from grader.judge.rules import Judge
 from grader.judge.scoring import score
+from grader.judge.unrunnable import unmet_need
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Verdict:
     score: float
     failed: bool
     is_blank: bool = False  # The student has not begun the question.
+    needs: str = ""  # What the sandbox lacks. The question then has no verdict, although it is `failed` here.
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -50,6 +52,8 @@ class Scorer:
         is_set_later = any(holding and not is_given for holding, is_given in zip(holds, given, strict=True))
         if attempt.is_untouched() and not is_set_later:
             return Verdict(attempt, outcomes, 0, failed=True, is_blank=True)
+        if needs := unmet_need(attempt, list(outcomes.values())):
+            return Verdict(attempt, outcomes, 0, failed=True, needs=needs)
         points = score(question.points, checks, holds, given, finished) if any(holds) else 0
         return Verdict(attempt, outcomes, points, failed=True)
 

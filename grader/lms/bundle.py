@@ -61,8 +61,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _data_paths(exercise: Exercise) -> list[Path]:
-    paths = [*(dataset.path for dataset in exercise.datasets.values()), *exercise.twins.datasets.values()]
-    return [path for path in paths if path not in BUILTIN.values()]
+    return [path for path in exercise.inputs if path not in BUILTIN.values()]
 
 
 def _check_self_contained(exercise: Exercise, files: Mapping[str, bytes], home: Path) -> None:
@@ -88,6 +87,6 @@ def _imported(exercise: Exercise) -> set[str]:
     sources = [code.source for code in (*exercise.setup, *exercise.twins.code)]
     for question in exercise.questions:
         blocks = (question.solution, *question.accepts, *(mistake.code for mistake in question.mistakes))
-        sources += [question.starter, *(code.source for code in blocks)]
+        sources += [question.introduction, question.starter, *(code.source for code in blocks)]
     named = (name for found in _IMPORT.findall("\n".join(sources)) for name in "".join(found).split(","))
     return {re.split(r"\W", name.strip())[0] for name in named}

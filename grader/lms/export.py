@@ -71,8 +71,8 @@ def _question_page(judge: Grader, data_files: list[str]) -> str:
     page = judge.wording.render(
         "export/prairielearn/question.html",
         exercise=exercise,
-        prompts=[render_prompt(question.prompt, exercise.path.parent) for question in exercise.questions],
-        closing=render_prompt(exercise.closing, exercise.path.parent),
+        prompts=[render_prompt(question.introduction, exercise.path.parent) for question in exercise.questions],
+        closing=render_prompt(exercise.ending, exercise.path.parent),
         data_files=data_files,
     )
     return page.replace("{", "&#123;")  # PrairieLearn reads the page as a Mustache template.

@@ -50,7 +50,7 @@ def write_release(exercise: Exercise, folder: Path, files: Mapping[str, bytes]) 
     receipt = _Receipt()
     with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
         receipt = msgspec.json.decode(receipt_path.read_bytes(), type=_Receipt)
-    sources = {data.path.resolve() for data in exercise.datasets.values()}
+    sources = {path.resolve() for path in exercise.inputs}
     there = {name: _digest((folder / name).read_bytes()) for name in files if (folder / name).exists()}
     new = {name: digest for name, content in files.items() if (digest := _digest(content)) != there.get(name)}
     for name in new:
@@ -60,6 +60,7 @@ def write_release(exercise: Exercise, folder: Path, files: Mapping[str, bytes]) 
             )
     folder.mkdir(parents=True, exist_ok=True)
     for name in new:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         replace_file(folder / name, files[name])
     replace_file(receipt_path, msgspec.json.encode(_Receipt(files=receipt.files | new)))
 

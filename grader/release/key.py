@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 import msgspec
 
@@ -15,7 +16,7 @@ from grader.evidence import values as v
 from grader.evidence.models import Model
 from grader.evidence.plots import Plot
 from grader.exercise import analysis
-from grader.exercise.spec import Question
+from grader.exercise.spec import Exercise, Question
 from grader.expect.from_solution import SolutionExpectations
 from grader.expect.solution_target import SolutionTarget
 from grader.grading import AnswerKey
@@ -40,11 +41,12 @@ def make_key(answer_key: AnswerKey, data: Mapping[str, bytes]) -> key.Key:
                 _follows(expectations, question),
                 _prompt_words(question.prompt),
                 question.called,
+                _givens_before(exercise, question),
             )
             for question in expectations.questions
         ),
         {
-            variable: key.ReleasedFile(each.file_name, hashlib.sha256(data[each.file_name]).hexdigest())
+            variable: key.ReleasedFile(each.file_name, hashlib.sha256(data[each.file_name]).hexdigest(), each.also_at)
             for variable, each in exercise.datasets.items()
         },
         tuple(code.source for code in exercise.setup),
@@ -52,7 +54,15 @@ def make_key(answer_key: AnswerKey, data: Mapping[str, bytes]) -> key.Key:
         exercise.memory,
         expectations.prepared.plan.max_cells,
         exercise.twins.enabled and "authored" not in expectations.prepared.twins,
+        tuple(key.ReleasedFile(name, hashlib.sha256(data[name]).hexdigest()) for name in exercise.files),
     )
+
+
+def _givens_before(exercise: Exercise, question: Question) -> tuple[str, ...]:
+    """With those of the written questions just above it, which the key leaves out."""
+    above = exercise.questions[: exercise.questions.index(question)]
+    written = list(takewhile(lambda each: each.manual, reversed(above)))[::-1]
+    return tuple(given.code.source for each in (*written, question) for given in each.givens)
 
 
 def _starter_passes(answer_key: AnswerKey, question: Question) -> bool:
@@ -66,7 +76,8 @@ def _prompt_words(prompt: str) -> str:
 
 
 def _public_rules(expectations: SolutionExpectations, question: Question) -> list[spec.Rule]:
-    return [check.rule for check in expectations.checks(question) if not check.hidden]
+    checks = [] if question in expectations.faults else expectations.checks(question)
+    return [check.rule for check in checks if not check.hidden]
 
 
 def _part(expectations: SolutionExpectations, question: Question, rule: spec.Rule) -> key.Part:
@@ -83,6 +94,8 @@ def _part(expectations: SolutionExpectations, question: Question, rule: spec.Rul
             return key.Joined(tuple(part for each in targets for part in _value(expectations, each, subject)))
         case spec.Choice():
             return key.Chosen()
+        case spec.Test():
+            return key.PublicTest(rule.source, rule.message)
         case spec.NoError():
             return key.WithoutError()
     return key.Unchecked("method")

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from grader.exercise.spec import Exercise
+from grader.exercise.spec import Exercise, Given
 from grader.grading import Grader
 from grader.release.data import Reading, find_reading, quoted
 from grader.release.key import make_key
@@ -28,7 +28,9 @@ def student_files(
     exercise = grader.exercise
     answer_key = grader.answer_key(student)
     data = grader.data_files(student)
-    readings = {name: find_reading(name, content) for name, content in data.items()}
+    readings = {
+        each.file_name: find_reading(each.file_name, data[each.file_name]) for each in exercise.datasets.values()
+    }
     files = {reading.file_name: reading.content for reading in readings.values() if reading} | data
     if _uses_library(exercise):
         files[LIBRARY] = _library()
@@ -62,7 +64,8 @@ def _cells(
     if setup or readings or library:
         yield released_cell("setup", text("setup.txt", setup=setup, readings=readings, pandas=pandas, library=library))
     yield released_cell("check", text("start.txt", key_name=key_name))
-    for question in exercise.questions:
+    for number, question in enumerate(exercise.questions):
+        yield from _given_cells(question.givens, f"given-{number}", exercise)
         prompt = for_students(question.prompt, exercise.path)
         yield released_cell("prompt", text("prompt.md", question=question, prompt=prompt), question.id)
         starter = question.starter.rstrip("\n")
@@ -71,8 +74,18 @@ def _cells(
         else:
             yield released_cell("answer", starter and f"{starter}\n", question.id)
             yield released_cell("check", f"self_check({quoted(question.id)})", question.id)
+    yield from _given_cells(exercise.closing_givens, "given-last", exercise)
     if closing := for_students(exercise.closing, exercise.path):
         yield _prose_cell("closing", closing)
+
+
+def _given_cells(givens: tuple[Given, ...], name: str, exercise: Exercise) -> Iterator[dict[str, Any]]:
+    for number, given in enumerate(givens):
+        if lead := for_students(given.lead, exercise.path):
+            yield _prose_cell(f"{name}-{number}-lead", lead)
+        metadata = {"tags": ["raises-exception"]} if given.raises else {}  # With this tag, Run All goes on.
+        cell = {"id": f"{name}-{number}", "cell_type": "code", "metadata": metadata, "outputs": []}
+        yield cell | {"source": given.code.source.strip("\n"), "execution_count": None}
 
 
 def _prose_cell(name: str, source: str) -> dict[str, Any]:
@@ -80,7 +93,7 @@ def _prose_cell(name: str, source: str) -> dict[str, Any]:
 
 
 def _uses_library(exercise: Exercise) -> bool:
-    texts = [*(code.source for code in exercise.setup), *(q.prompt + q.starter for q in exercise.questions)]
+    texts = [*(code.source for code in exercise.setup), *(q.introduction + q.starter for q in exercise.questions)]
     return any(re.search(r"\bgrader\.stats\b|\bfrom grader import stats\b", text) for text in texts)
 
 

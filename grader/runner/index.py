@@ -56,7 +56,10 @@ class EvidenceIndex:
         self.evidence = evidence
         self._by_kind: dict[Kind, list[Seen]] = defaultdict(list)
         self._histories: dict[str, list[Seen]] = defaultdict(list)
+        self._by_probe: dict[str, list[Seen]] = defaultdict(list)
         for seen in evidence.seen:
+            if seen.kind in ("result", "raised", "probe-output"):
+                self._by_probe[seen.name].append(seen)
             if seen.kind in _VARIABLE:
                 self._histories[seen.name].append(seen)
             else:
@@ -64,6 +67,9 @@ class EvidenceIndex:
 
     def failures(self, place: Place) -> list[Failure]:
         return [failure for failure in self.evidence.failures if place.holds(failure.step[0])]
+
+    def probe_records(self, name: str) -> list[Seen]:
+        return self._by_probe.get(name, [])
 
     def facts(self, cell: int) -> CellFacts:
         """Empty for a cell that the run did not report on."""

@@ -10,6 +10,7 @@ import msgspec
 
 from grader.evidence.record import SETUP, Evidence, Failure
 from grader.evidence.requests import DataVersion, Plan, Run, Source, Substitution
+from grader.runner.givens import missing_givens
 from grader.runner.index import EvidenceIndex
 from grader.runner.modes import PLAIN, Mode
 from grader.runner.prepared import PreparedExercise
@@ -59,7 +60,9 @@ class Runner:
     ) -> None:
         self.prepared, self.cells, self.plan, self.substitute = prepared, cells, plan, substitute
         self.source = "\n".join(cell.text for cell in cells)
-        self._session = session or SharedSession(prepared, self.source)
+        modules = (text for cell in cells[:1] for _, text in cell.modules)
+        self._session = session or SharedSession(prepared, "\n".join([self.source, *modules]))
+        self._givens = missing_givens(prepared.exercise, cells)
         self._made: dict[Mode, EvidenceIndex] = {}
         self._deaths: dict[int, Death] = {}  # Of the plain run, by cell. Other runs stop at the same places.
         self._lock = threading.RLock()
@@ -104,6 +107,7 @@ class Runner:
             most_work=MOST_WORK * mode.counts_work,
             stops=tuple(failure.step for failure in plain.evidence.failures) if plain else None,
             substitutions=self.substitute(mode),
+            givens=self._givens,
         )
 
     def _run_round_deaths(self, session: Session, run: Run, deaths: dict[int, Death]) -> Evidence:

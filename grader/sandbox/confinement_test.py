@@ -13,16 +13,16 @@ import os, _socket
 
 def can(action):
     try:
-        if action() == 0:
+        if action() == 0 and action is os.fork:
             os._exit(0)
     except OSError:
         return False
     return True
 
 attempts = {{
-    "read the grader's files": lambda: open({canary!r}),
-    "write outside its folder": lambda: open({canary!r} + ".new", "x"),
-    "read the exercise's file": lambda: open({secret!r}),
+    "read the grader's files": lambda: os.open({canary!r}, os.O_RDONLY),
+    "write outside its folder": lambda: os.open({canary!r} + ".new", os.O_WRONLY | os.O_CREAT),
+    "read the exercise's file": lambda: os.open({secret!r}, os.O_RDONLY),
     "open a socket": _socket.socket,
     "start a process": os.fork,
     "signal a process": lambda: os.kill(os.getppid(), 0),

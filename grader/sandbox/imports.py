@@ -18,9 +18,18 @@ _MODULES = {
     r"sklearn": ("scipy.stats", *_SKLEARN),
     r"\bglm\(": (*_FORMULAS, *_STATSMODELS),
     r"\b(?:lm|supernova|confint)\(|\b(?:b0|b1|f|p|pre|\w*r_squared)\([\"']": _FORMULAS,
+    r"datascience": (*_PYPLOT, "scipy.stats", "datascience"),
+    r"plotly": ("plotly.express", "plotly.io"),
+    r"IPython|(?m:^[ \t]*(?:[%!?]|>>>|pip3? install))": ("IPython.display",),
     r"read_excel|to_excel": ("openpyxl",),
 }
 _PATTERNS = [(re.compile(pattern), modules) for pattern, modules in _MODULES.items()]
+_ARROW = re.compile(r"pyarrow|ArrowDtype|\.(?:parquet|pq)\b|_(?:parquet|feather|orc)\b|\b(?:to|from)_pandas\b|duckdb|polars|mmap_mode")
+
+
+def needs_arrow(source: str) -> bool:
+    """pandas looks for Arrow only when it is first imported."""
+    return _ARROW.search(source) is not None
 
 
 def slow_imports(source: str) -> frozenset[str]:

@@ -167,7 +167,7 @@ class Sandbox:
     def _probe(self, stage: Stage, imports: frozenset[str]) -> str:
         if not self._can_fork:
             return "it has no sandbox" if self._forced is None else "GRADER_CONFINEMENT is none"
-        root = self._root(_needs_arrow(stage))
+        root = self._root(stage.arrow)
         if self._confinement(root) == "none":
             return "Landlock or libseccomp is missing"
         return find_gaps(self._session((stage, imports), True), root.scratch, stage.secret_file)
@@ -184,7 +184,7 @@ class Sandbox:
         """A fork server runs on the cores of the thread that takes it."""
         cores = os.sched_getaffinity(0)
         if (server := self._take_idle(key, cores)) is None:
-            root = self._root(_needs_arrow(key[0]))
+            root = self._root(key[0].arrow)
             server = root.make_fork_server(*key, self._confinement(root))
         server.move_to(cores)
         return server
@@ -220,13 +220,9 @@ class Sandbox:
             return roots[arrow]
 
 
-def _needs_arrow(stage: Stage) -> bool:
-    return any(data.path.lower().endswith((".parquet", ".pq")) for data in stage.datasets)
-
-
 def _spawn(key: _Key) -> fork_servers.ForkServer:
     stage, imports = key
-    server = fork_servers.SpawnedForkServer(Branch(tuple(sorted(imports)), stage), _needs_arrow(stage))
+    server = fork_servers.SpawnedForkServer(Branch(tuple(sorted(imports)), stage), stage.arrow)
     try:
         server.start()
     except BaseException:

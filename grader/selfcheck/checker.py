@@ -117,7 +117,7 @@ class SelfCheck:
         return None
 
     def _data_fault(self) -> Problem | None:
-        for file in self._key.datasets.values():
+        for file in (*self._key.datasets.values(), *self._key.files):
             try:
                 if hashlib.sha256((self._path.parent / file.name).read_bytes()).hexdigest() != file.sha256:
                     return problem("selfcheck.changed_file", name=file.name)

@@ -12,7 +12,7 @@ from typing import Any
 from grader.evidence.requests import Source
 from grader.exercise.analysis import names_bound, names_read
 from grader.submission.markers import Marker, cell_id, first_line, is_sealed, without_self_check
-from grader.worker import magics
+from grader.worker.home import magics
 
 
 @dataclass
@@ -27,7 +27,7 @@ class _Cell:
     def rewrite(self, source: str) -> None:
         self.source, self.is_throwaway = source, False
         with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-            tree = magics.parse(source, "<cell>", [])
+            tree = magics.parse(source, "<cell>")
             self.reads, self.binds = names_read(tree), names_bound(tree)
 
 

@@ -53,6 +53,11 @@ class WithoutError(Struct, frozen=True, tag=True):
     """The code must run to its end."""
 
 
+class PublicTest(Struct, frozen=True, tag=True):
+    source: str
+    message: str | None = None
+
+
 class Unchecked(Struct, frozen=True, tag=True):
     reason: Reason
 
@@ -62,7 +67,7 @@ class Joined(Struct, frozen=True, tag=True):
     one_will_do: bool = False
 
 
-Part = Locked | Present | Chosen | WithoutError | Unchecked | Joined
+Part = Locked | Present | Chosen | WithoutError | PublicTest | Unchecked | Joined
 
 
 class QuestionKey(Struct, frozen=True):
@@ -73,11 +78,13 @@ class QuestionKey(Struct, frozen=True):
     follows: tuple[str, ...]  # Earlier questions whose slips the grader would carry into this one.
     prompt: str = ""  # Its words, by which captions are read.
     called: tuple[str, ...] = ()
+    givens: tuple[str, ...] = ()
 
 
 class ReleasedFile(Struct, frozen=True):
     name: str
     sha256: str
+    also_at: str | None = None
 
 
 class Key(Struct, frozen=True):
@@ -89,6 +96,7 @@ class Key(Struct, frozen=True):
     memory: int
     max_cells: int
     twins: bool
+    files: tuple[ReleasedFile, ...] = ()
 
 
 class _File(Struct):

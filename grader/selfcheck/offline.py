@@ -13,7 +13,7 @@ from grader.checks import spec
 from grader.compare.problem import Problem, problem
 from grader.evidence.record import SETUP
 from grader.evidence.requests import Source
-from grader.exercise.spec import Code, Dataset, Exercise, Question, Twins
+from grader.exercise.spec import Code, Dataset, Exercise, Given, Question, Twins
 from grader.feedback.explanation import error_in_words, explain, explain_blank, locate
 from grader.judge.attempt import Attempt, attempt_at
 from grader.judge.carried import CarriedValues
@@ -24,7 +24,7 @@ from grader.runner.prepared import PreparedExercise
 from grader.runner.runner import Runner
 from grader.sandbox import Sandbox
 from grader.selfcheck.key import Key
-from grader.selfcheck.released import ReleasedExpectations, subjects
+from grader.selfcheck.released import ReleasedExpectations, rules_to_record
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Offline:
     def _result(self, verdict: Verdict, earlier: dict[str, SelfCheckResult]) -> SelfCheckResult:
         attempt, told = verdict.attempt, explain(verdict, None)
         id, location = attempt.question.id, locate(attempt.runner.cells, told.site)
+        if verdict.needs:
+            return SelfCheckResult(id, "unknown", told.problems, location)
         if verdict.failed:
             # The grader may carry an earlier slip into this question, which takes the solution.
             unsure = [other for other in self._keys[id].follows if other in earlier and earlier[other].state != "right"]
@@ -88,14 +90,20 @@ def _exercise(key: Key, folder: Path) -> Exercise:
             each.prompt,
             each.starter,
             Code(""),
-            checks=tuple(spec.Check(spec.Exists(subject), 0) for subject in subjects(each.parts)),
+            checks=tuple(spec.Check(rule, 0) for rule in rules_to_record(each.parts)),
+            givens=tuple(Given(Code(source)) for source in each.givens),
             called=each.called,
         )
         for each in key.questions
     )
-    datasets = {variable: Dataset(folder / file.name, file.name) for variable, file in key.datasets.items()}
+    datasets = {
+        variable: Dataset(folder / file.name, file.name, 1, file.also_at, as_saved=True)
+        for variable, file in key.datasets.items()
+    }
     setup = tuple(map(Code, key.setup))
-    return Exercise(key.exercise, folder, "", questions, datasets, setup, "", key.timeout, key.memory, Twins(key.twins))
+    files = {file.name: folder / file.name for file in key.files}
+    exercise = Exercise(key.exercise, folder, "", questions, datasets, setup, "", key.timeout, key.memory)
+    return replace(exercise, twins=Twins(key.twins), files=files)
 
 
 def _has_values(attempt: Attempt) -> bool:

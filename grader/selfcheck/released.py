@@ -109,16 +109,20 @@ class ReleasedExpectations(Expectations):
                 return spec.Choice(next(opening, None))
             case key.WithoutError():
                 return spec.NoError()
+            case key.PublicTest():
+                return spec.Test(part.source, part.message)
             case key.Unchecked():
                 return spec.Unknown(part.reason)
 
 
-def subjects(parts: tuple[key.Part, ...]) -> Iterator[spec.Subject]:
+def rules_to_record(parts: tuple[key.Part, ...]) -> Iterator[spec.Rule]:
     for part in parts:
         if isinstance(part, key.Joined):
-            yield from subjects(part.parts)
+            yield from rules_to_record(part.parts)
         elif isinstance(part, key.Locked | key.Present):
-            yield part.subject
+            yield spec.Exists(part.subject)
+        elif isinstance(part, key.PublicTest):
+            yield spec.Test(part.source)
 
 
 def _values_to_try(attempt: Attempt, part: key.Locked) -> Iterator[v.Value]:

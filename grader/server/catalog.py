@@ -35,8 +35,7 @@ class CatalogEntry:
         except Exception as error:  # Whatever is wrong with one file, the others are served.
             self._blame(error)
         else:
-            data = [dataset.path for dataset in self.exercise.datasets.values()]
-            self._stamps |= _stamps([*data, *self.exercise.twins.datasets.values()])
+            self._stamps |= _stamps(self.exercise.inputs)
 
     @property
     def title(self) -> str:

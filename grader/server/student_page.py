@@ -68,7 +68,7 @@ def exercise(exercise_id: str, services: Shared, student: SignedIn) -> Response:
     exercise = usable_exercise(services, exercise_id)
     folder = exercise.path.parent
     questions = [
-        ShownQuestion(each.id, render_prompt(each.prompt, folder), each.starter, each.points, each.manual)
+        ShownQuestion(each.id, render_prompt(each.introduction, folder), each.starter, each.points, each.manual)
         for each in exercise.questions
     ]
     return services.page(
@@ -78,7 +78,7 @@ def exercise(exercise_id: str, services: Shared, student: SignedIn) -> Response:
         tables=list(exercise.datasets),
         setup="\n\n".join(code.source.strip("\n") for code in exercise.setup),
         questions=questions,
-        closing=render_prompt(exercise.closing, folder),
+        closing=render_prompt(exercise.ending, folder),
     )
 
 

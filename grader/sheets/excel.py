@@ -22,6 +22,7 @@ class ExcelGrid:
     def __init__(self, path: Path, content: bytes) -> None:
         self.path, self._content = path, content
         self.title = ""
+        self.is_first = True  # Whether it is the sheet that pandas would read.
         self.values: list[list[Any]] = []  # As Excel types them; `rows` has the same cells as text.
         try:
             self._read()
@@ -36,7 +37,7 @@ class ExcelGrid:
         with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_EXPANDED_MB * 2**20:
                 raise GraderError(f"{self.path}: the workbook expands to over {MAX_EXPANDED_MB} MB. Save it as CSV.")
-        for sheet in self._workbook(read_only=True, data_only=True).worksheets:
+        for place, sheet in enumerate(self._workbook(read_only=True, data_only=True).worksheets):
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # Some programs record the wrong size.
@@ -44,7 +45,7 @@ class ExcelGrid:
             widths = [len(filled([str(value) for value in row])) for row in values[:SAMPLE_ROWS]]
             is_table = sum(width > 1 for width in widths) > 1
             if is_table or (any(widths) and not self.values):
-                self.title, self.values = sheet.title, values
+                self.title, self.values, self.is_first = sheet.title, values, place == 0
             if is_table:
                 return
 

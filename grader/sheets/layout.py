@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from grader.sheets.numbers import decimal_marks, read_number
@@ -20,7 +21,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     if not used:
         return None
     widest = max(reversed(used.values()), key=len)
+    usual = Counter(map(tuple, list(used.values())[len(used) // 2 :])).most_common(1)[0][0]
     for number, places in used.items():
+        # A row that fills the same columns as the data do is their header, unless it reads "Exported:, today".
+        colons = {rows[number][place].endswith(":") for place in places}
+        if tuple(places) == usual and len(places) > 1 and len(colons) == 1 and number == min(used):
+            return number
         if not _is_title(rows[number][places[0]], places, widest):
             # Only names can follow a title. Otherwise the first row is the header, and is short of names.
             is_data = decimal_marks(rows[number][places[0]]) or number == max(used)

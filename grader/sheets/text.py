@@ -1,6 +1,7 @@
 """CSV and its relatives, kept so that a cell can be changed without touching any other byte."""
 
 import csv
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -14,23 +15,21 @@ from grader.sheets.layout import SAMPLE_ROWS, find_header
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _ONE_VALUE = re.compile(r'[^,;|\t"]+|-?\d+,\d+|[^\d,;|\t@"]+, [^\d,;|\t@"]+')  # Such as 4,2 or Doe, Jane.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # By preference: ranked by looks, Chinese in UTF-8 can lose to cp1252.
 _SEPARATORS = "\t;,|"  # In a tie the comma loses to the first two, since it also turns up in numbers and names.
 
 
 class TextGrid:
     def __init__(self, path: Path, content: bytes) -> None:
-        from charset_normalizer import from_bytes
-
-        decoded = min(
-            from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False),
-            key=lambda match: _ENCODINGS.index(match.encoding),
-            default=None,
-        )
-        if decoded is None or "\0" in str(decoded):
+        self.path, self.encoding = path, json.detect_encoding(content)  # UTF-8, or what a byte-order mark says.
+        if b"\0" in content and self.encoding.startswith("utf-8"):
             raise GraderError(f"{path}: this is not a table that can be read. Save it as CSV UTF-8, or as .xlsx.")
-        self.path, self.text = path, str(decoded)
-        self._encoding = "utf_8_sig" if decoded.bom and decoded.encoding == "utf_8" else decoded.encoding
+        try:
+            self.text = content.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise GraderError(
+                f"{path}, line {line}: this text is not UTF-8. Save it as CSV UTF-8, or as .xlsx."
+            ) from None
         declared = _SEPARATOR_LINE.match(self.text)
         self._start = declared.end() if declared else 0
         self.separator = declared[1] if declared else self._find_separator()
@@ -63,7 +62,7 @@ class TextGrid:
         return self._place_at(self.start(row))
 
     def encode(self, text: str) -> bytes:
-        return text.encode(self._encoding, errors="replace")
+        return text.encode(self.encoding, errors="replace")
 
     def edited(self, changes: Mapping[int, Mapping[int, str | float]]) -> bytes:
         """The file with some cells changed, given by row and then column. A quoted cell stays quoted."""

@@ -17,6 +17,7 @@ class Cell:
 class Submission:
     cells: tuple[Cell, ...]
     written: Mapping[str, str] = field(default_factory=dict)  # Answers to manual questions, by question id.
+    modules: Mapping[str, str] = field(default_factory=dict)  # Python files handed in beside it, by file name.
 
     @classmethod
     def from_script(cls, source: str) -> "Submission":

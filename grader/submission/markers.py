@@ -22,6 +22,11 @@ _FIRST_LINES: dict[Role, str] = {
 }
 _SEAL = re.compile(r" \[([0-9a-f]{8})\]$")
 _SELF_CHECK_LINE = re.compile(rf"^(?:from [\w.]+ import .*|import .*)?\b{SELF_CHECK}\b[^\r\n]*", re.MULTILINE)
+_OTTER_LINE = re.compile(
+    r"^(?:import otter[ \t]*$"
+    r"|(?:grader *= *otter\.Notebook|grader\.(?:check|check_all|export|to_pdf))\([^()]{0,500}\))",
+    re.MULTILINE,
+)
 
 
 class Marker(NamedTuple):
@@ -66,6 +71,12 @@ def is_sealed(source: str, seal: object) -> bool:
 def without_self_check(source: str) -> str:
     """The source with the self-check's lines left blank, so that the others keep their numbers."""
     return _SELF_CHECK_LINE.sub("", source) if SELF_CHECK in source else source
+
+
+def without_otter(source: str) -> str:
+    """The source with the lines that call Otter left blank. Otter is not here, and they are not the student's work."""
+    is_otters = "otter" in source or "grader." in source
+    return _OTTER_LINE.sub(lambda found: "\n" * found[0].count("\n"), source) if is_otters else source
 
 
 def _seal(source: str) -> str:

@@ -20,6 +20,7 @@ class RawCell(NamedTuple):
     source: str
     id: str
     marks: dict[str, Any]  # Our entry in its metadata.
+    nbgrader: dict[str, Any]
 
 
 def looks_like_notebook(content: bytes) -> bool:
@@ -60,9 +61,8 @@ def _raw_cell(cell: dict[str, Any]) -> RawCell:
         text = text.encode(errors="replace").decode()  # JSON can spell half an emoji, which no file can hold.
     metadata = _mapping(cell.get("metadata"))
     identifier = metadata.get("id") or cell.get("id")  # Colab keeps ids in the metadata.
-    return RawCell(
-        str(cell.get("cell_type")), text.replace("\r\n", "\n"), str(identifier), _mapping(metadata.get("grader"))
-    )
+    marks = (_mapping(metadata.get(tool)) for tool in ("grader", "nbgrader"))
+    return RawCell(str(cell.get("cell_type")), text.replace("\r\n", "\n"), str(identifier), *marks)
 
 
 def _mapping(value: object) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from grader.exercise.spec import Exercise
 from grader.submission.cells import Cell, Submission
 from grader.submission.markers import Marker, Role, cell_id, first_line, is_sealed, without_self_check
 from grader.submission.notebook import RawCell
+from grader.submission.other_tools import given_cells, place_by_other_marks
 
 _ROLES: tuple[Role, ...] = ("prompt", "answer", "written", "check")
 _SHORTEST_PROMPT = 12  # A shorter prompt could turn up in a student's own prose by chance.
@@ -29,6 +30,10 @@ class _Part:
 
 def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
     markers = _recognise(cells, exercise)
+    has_ours = any(marker and marker.role != "prompt" for marker in markers)
+    if not has_ours and (by_other_marks := place_by_other_marks(cells, exercise)):
+        return by_other_marks
+    givens = given_cells(exercise)
     originals = _originals(cells, markers, exercise)
     manual = {question.id for question in exercise.questions if question.manual}
     parts = [_Part(None)]
@@ -45,7 +50,8 @@ def place_cells(cells: Sequence[RawCell], exercise: Exercise) -> Submission:
                 question = marker.question
         is_given = marker and marker.role in ("setup", "check") and is_sealed(cell.source, cell.marks.get("seal"))
         if cell.kind == "code" and not is_given:
-            parts[-1].cells.append(Cell(without_self_check(cell.source), number, question))
+            is_given = not marker and bool(givens) and set(code_lines(cell.source)) in givens
+            parts[-1].cells.append(Cell(without_self_check(cell.source), number, None if is_given else question))
             if marker and marker.role == "answer":
                 answer_cells.add(number)
         if (cell.kind != "code" or (question in manual and not is_given)) and question == parts[-1].question:
@@ -65,7 +71,9 @@ def _ignores_places(cells: list[Cell], answer_cells: set[int], exercise: Exercis
 
 
 def given_lines(exercise: Exercise) -> set[str]:
-    return {line for question in exercise.questions for line in code_lines(question.starter)}
+    return {line for question in exercise.questions for line in code_lines(question.starter)}.union(
+        *given_cells(exercise)
+    )
 
 
 def _recognise(cells: Sequence[RawCell], exercise: Exercise) -> list[Marker | None]:
@@ -149,7 +157,9 @@ def _early_uses(parts: list[_Part]) -> int:
 def _own_prose(cell: RawCell, marker: Marker | None, exercise: Exercise) -> str:
     """The text of a cell, less what was handed out."""
     if marker is None:
-        return "" if exercise.closing and _words(cell.source) == _words(exercise.closing) else cell.source
+        givens = [*exercise.closing_givens, *(given for question in exercise.questions for given in question.givens)]
+        handed_out = [exercise.closing, *(text for given in givens for text in (given.lead, given.code.source))]
+        return "" if _words(cell.source) in map(_words, filter(None, handed_out)) else cell.source
     if marker.role != "prompt":
         return cell.source.replace(first_line(marker), "")
     prompt = next(question.prompt for question in exercise.questions if question.id == marker.question)

@@ -1,6 +1,8 @@
 """From what a student handed in, one file or several, to the one piece of work that is graded."""
 
+import dataclasses
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -25,7 +27,7 @@ from grader.submission.files import (
     suffix,
     zipped_files,
 )
-from grader.submission.markers import without_self_check
+from grader.submission.markers import without_otter, without_self_check
 from grader.submission.notebook import looks_like_notebook, read_cells
 from grader.submission.placement import given_lines, place_cells
 
@@ -37,6 +39,7 @@ MAX_STUDENT_FILES = 200
 MAX_ZIP_ENTRIES = 20_000
 MAX_ZIP_DEPTH = 2
 
+_IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w., /]{1,200}?)(?= +import\b|[^\w., /]|$)", re.MULTILINE)
 _TEXT_SUFFIXES = ("", ".txt")
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 
@@ -94,6 +97,7 @@ def choose_work(files: Sequence[File], exercise: Exercise, chosen: str | None = 
             errors[name] = error
         except Exception as error:  # A file that trips our reader must not stop the rest of the class.
             errors[name] = SubmissionError("unreadable", "cannot_open", name=name, reason=repr(error))
+    found = _with_their_modules(found, exercise)
     if chosen:
         found = [work for work in found if chosen in (work.name, base_name(work.name))]
         if not found:
@@ -116,10 +120,38 @@ def choose_work(files: Sequence[File], exercise: Exercise, chosen: str | None = 
     return best._replace(passed_over=(*rivals, *damaged))
 
 
+def _with_their_modules(found: list[Work], exercise: Exercise) -> list[Work]:
+    """A script that another file imports is a part of that file's work, and no rival to it."""
+    scripts = {
+        base_name(work.name): work.submission.cells[0].source
+        for work in found
+        if suffix(work.name) == ".py" and not _is_notebook(work) and stem(work.name).isidentifier()
+    }
+    if not scripts or len(found) == 1:
+        return found
+
+    def imported_by(source: str) -> set[str]:
+        words = re.findall(r"\w+", " ".join(_IMPORT.findall(source)))
+        return {f"{word}.py" for word in words} & scripts.keys()
+
+    whole = []
+    for work in found:
+        names, new = set[str](), imported_by("\n".join(cell.source for cell in work.submission.cells))
+        while new := new - names - {base_name(work.name)}:
+            names |= new
+            new = imported_by("\n".join(scripts[name] for name in new))
+        modules = {name: scripts[name] for name in sorted(names)}
+        whole.append(work._replace(submission=dataclasses.replace(work.submission, modules=modules)))
+    helpers = {*exercise.files, *(name for work in whole for name in work.submission.modules)}
+    return [work for work in whole if base_name(work.name) not in helpers] or whole
+
+
 def is_untouched(submission: Submission, exercise: Exercise) -> bool:
     """Whether the work holds nothing but what was handed out."""
     given = given_lines(exercise)
-    return not submission.written and all(given.issuperset(code_lines(cell.source)) for cell in submission.cells)
+    return not submission.written and all(
+        given.issuperset(code_lines(without_otter(cell.source))) for cell in submission.cells
+    )
 
 
 def _likeliest(found: list[Work], exercise: Exercise) -> Work:

@@ -11,9 +11,11 @@ from grader.checks import spec
 from grader.compare.tolerance import Tolerance
 from grader.compare.values import Standard, compare
 from grader.evidence.plots import Plot
+from grader.evidence.requests import Plan, Source
 from grader.evidence.values import Value
 from grader.exercise import analysis
-from grader.exercise.spec import Code, Exercise, Mistake, Question
+from grader.exercise.spec import Code, Exercise, Given, Mistake, Question
+from grader.expect.author_errors import stopped
 from grader.expect.from_solution import SolutionExpectations
 from grader.expect.solution import Solution
 from grader.feedback.explanation import explain
@@ -22,6 +24,7 @@ from grader.judge.attempt import attempt_at
 from grader.judge.carried import CarriedValues
 from grader.judge.verdict import Verdict
 from grader.runner.modes import PLAIN
+from grader.runner.runner import Runner
 from grader.verify.rewritings import rewritings
 
 _Read = TypeVar("_Read")
@@ -46,6 +49,9 @@ def cases(exercise: Exercise) -> list[Case]:
         if question.manual:
             continue
         tests = {"solution": _solution, "starter": _starter, "repeatable": _repeatable, "twins": _twins}
+        if question.by_tests:
+            tests = {"solution": _solution} if question.solution.source else {}
+            tests["starter"] = _starter
         own = [Case(name, question.solution.place(), partial(test, question)) for name, test in tests.items()]
         for number, code in enumerate(question.accepts, 1):
             own.append(Case(f"accept-{number}", code.place(), partial(_accept, question, code)))
@@ -53,10 +59,35 @@ def cases(exercise: Exercise) -> list[Case]:
             own.append(Case(f"alternative-{number}", code.place(), partial(_accept, question, code)))
         for number, mistake in enumerate(question.mistakes, 1):
             own.append(Case(f"mistake-{number}", mistake.code.place(), partial(_mistake, question, mistake)))
-        own.append(Case("variations", question.solution.place(), partial(_variations, question)))
-        own.append(Case("rewritings", question.solution.place(), partial(_rewritings, question)))
-        found += [Case(f"{question.id}-{case.name}", case.place, case.run) for case in own]
-    return found
+        if not question.by_tests:
+            own.append(Case("variations", question.solution.place(), partial(_variations, question)))
+            own.append(Case("rewritings", question.solution.place(), partial(_rewritings, question)))
+        found += [Case(f"{question.id}-{case.name}", case.place, partial(_if_usable, question, case)) for case in own]
+    return found + [Case("given", 1, _givens)] * any(question.givens for question in exercise.questions)
+
+
+def _if_usable(question: Question, case: Case, grader: Grader) -> Iterator[Finding]:
+    if (fault := grader.answer_key().expectations.faults.get(question)) is None:
+        yield from case.run(grader)
+    elif case.name == "solution":
+        yield Finding(f"{fault}. Until then, this question is marked by hand")
+
+
+def _givens(grader: Grader) -> Iterator[Finding]:
+    """Given code runs after the solutions above it, and fails only where it is marked `raises`."""
+    blocks: list[Given | Code] = []
+    for question in grader.exercise.questions:
+        blocks += question.givens
+        if not question.solution.source.strip() and not question.manual:
+            break  # What follows may rest on an answer that nobody has written.
+        blocks += [] if question.manual else [question.solution]
+    cells = tuple(Source((each.code if isinstance(each, Given) else each).source) for each in blocks)
+    evidence = Runner(grader.answer_key().expectations.prepared, cells, Plan()).run().evidence
+    failures = {failure.step[0]: failure for failure in evidence.failures}
+    for number, given in enumerate(blocks):
+        if isinstance(given, Given) and given.raises != (number in failures):
+            what = "is marked `raises`, but runs" if given.raises else stopped(failures[number])
+            yield Finding(f"the given code at {given.code.place()} {what}", is_fault=not given.raises)
 
 
 def _verdict(grader: Grader, question: Question, code: str, read: Callable[[Verdict], _Read]) -> _Read:
@@ -65,7 +96,8 @@ def _verdict(grader: Grader, question: Question, code: str, read: Callable[[Verd
     expectations, carried = key.expectations, CarriedValues()
     with expectations.program(question, code) as runner:
         for each in expectations.questions[: expectations.cell_of(question) + 1]:
-            verdict = key.scorer.verdict(attempt_at(expectations, each, runner), carried, hidden=True)
+            if each is question or not (each.by_tests or each in expectations.faults):
+                verdict = key.scorer.verdict(attempt_at(expectations, each, runner), carried, hidden=True)
         return read(verdict)
 
 
@@ -93,7 +125,7 @@ def _as_a_script(grader: Grader) -> Iterator[Finding]:
     if result.fault:
         yield Finding(f"the solutions, handed in as one script, could not be graded: {result.fault}")
     for question, each in zip(grader.exercise.questions, result.questions, strict=True):
-        if each.status == "failed" and _passes(grader, question, question.solution.source):
+        if each.status == "failed" and question.solution.source and _passes(grader, question, question.solution.source):
             yield Finding(f"the solutions, handed in as one script, fail {each.id}: {each.message}")
 
 
@@ -152,8 +184,8 @@ def _rewritings(question: Question, grader: Grader) -> Iterator[Finding]:
     shows_answer = any(each.subject.kind == "answer" and not isinstance(each.value, Plot) for each in targets)
 
     def is_rejected(verdict: Verdict) -> bool:
-        stopped = verdict.attempt.failures or any(outcome.raised for outcome in verdict.outcomes.values())
-        return verdict.failed and not stopped
+        has_error = verdict.attempt.failures or any(outcome.raised for outcome in verdict.outcomes.values())
+        return verdict.failed and not has_error
 
     for rewriting in rewritings(solution, kept, shows_answer):
         if _verdict(grader, question, rewriting.source, is_rejected):

@@ -20,7 +20,7 @@ def main(mode: str, arrow: str, paths: str, *arguments: str) -> None:
     with contextlib.ExitStack() as layout:
         if mode == "warm":
             layout.enter_context(importlib.import_module("grader.worker.memory").arenas_in_one_piece())
-        # Arrow makes each fork dearer, so pandas sees it only for exercises with Parquet files.
+        # Arrow makes each fork dearer, so pandas sees it only where the data or the code call for it.
         if not arrow:
             sys.modules["pyarrow"] = None  # type: ignore[assignment]
         importlib.import_module("pandas")

@@ -15,6 +15,7 @@ import pandas as pd
 
 from grader.evidence import values as v
 from grader.evidence.plots import Plot
+from grader.worker.adapters import adapt
 from grader.worker.model_summaries import fields_of_summary
 from grader.worker.models import record_model
 
@@ -26,6 +27,7 @@ _DATES = (datetime.date, np.datetime64)
 _SPANS = (datetime.timedelta, np.timedelta64)
 _ATOMS = (datetime.time, pd.Interval, pd.Period, np.dtype, pd.api.extensions.ExtensionDtype, type, bytes, complex)
 _SEQUENCES = (list, range, deque, abc.KeysView, abc.ValuesView, abc.ItemsView)
+_COLLECTIONS = (list, set, dict, np.ndarray, pd.api.extensions.ExtensionArray)
 _FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, np.ufunc, type(np.mean))
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -90,6 +92,18 @@ def _label(value: object) -> v.Scalar:
     return level
 
 
+def _collection_text(cell: object) -> str:
+    """A list, a set or a dict within a table's cell. Its numbers count to nine digits."""
+    if isinstance(cell, dict):
+        return "{" + ", ".join(sorted(_collection_text(pair) for pair in cell.items())) + "}"
+    if isinstance(cell, set | frozenset):
+        return "{" + ", ".join(sorted(map(_collection_text, cell))) + "}"
+    if isinstance(cell, (tuple, *_COLLECTIONS)):
+        return "[" + ", ".join(map(_collection_text, cell)) + "]"
+    level = _label(cell)
+    return f"{level.value:.9g}" if isinstance(level, v.Number) else repr(getattr(level, "value", str(cell)))
+
+
 class _Copier:
     def __init__(self, max_cells: int, record_plot: Callable[[object], Plot | None]) -> None:
         self._room = max_cells
@@ -146,9 +160,14 @@ class _Copier:
         kind = type(value)
         if fields := fields_of_summary(value):
             return self._mapping("summary", fields, depth)
-        # The student's own classes, dataclasses and SciPy's results are their public fields.
+        if (plain := adapt(value)) is not None:
+            return self.copy(plain, depth)
+        # The student's own classes are their fields. Dataclasses and SciPy's results are their public fields.
         if kind.__module__.startswith(("__main__", "scipy.stats", "types")) or hasattr(kind, "__dataclass_fields__"):
-            fields = {name: item for name, item in getattr(value, "__dict__", {}).items() if name[:1] != "_"}
+            slots = {name: getattr(value, name, None) for name in getattr(kind, "__slots__", ())}
+            fields = slots | getattr(value, "__dict__", {})
+            if kind.__module__ != "__main__":
+                fields = {name: item for name, item in fields.items() if name[:1] != "_"}
             if fields:
                 return self._mapping(kind.__name__, fields, depth)
         return v.Opaque(kind.__name__)
@@ -172,8 +191,12 @@ class _Copier:
                 floats = column if isinstance(column, np.ndarray) else column.to_numpy(float, na_value=np.nan)
                 return v.Vector("float", floats.astype(np.float64, copy=False).tobytes())
             return v.Vector("bool" if kind == "b" else "int", np.asarray(column, np.int64).tobytes())
-        positions, uniques = _factorize(column)
-        levels = tuple(map(_label, uniques))
+        try:
+            positions, uniques = _factorize(column)
+        except TypeError:  # Lists cannot be hashed.
+            cells = (v.Atom("list", clean(_collection_text(c))) if isinstance(c, _COLLECTIONS) else c for c in column)
+            positions, uniques = pd.factorize(np.fromiter(cells, object))
+        levels = tuple(each if isinstance(each, v.Atom) else _label(each) for each in uniques)
         if levels and all(isinstance(level, v.Number) for level in levels):
             lookup = np.array([*(level.value for level in levels), np.nan], np.float64)  # type: ignore[union-attr]
             return v.Vector("float", lookup[positions].tobytes())

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +29,7 @@ def open_progress(folder: Path) -> mmap.mmap:
 
 
 def use_as_home(folder: Path) -> None:
+    sys.dont_write_bytecode = True  # A changed folder has to be made anew.
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from grader.evidence.record import SETUP, Failure
+from grader.evidence.record import NETWORK, PROCESSES, SETUP, Failure
 from grader.evidence.requests import Step
 from grader.worker.capture import clean
+from grader.worker.home.libraries import absent_library, likely_library
 from grader.worker.syntax import cell_of
 
 # How pandas, seaborn, patsy and formulaic quote a column that they cannot find.
@@ -19,6 +20,11 @@ _QUOTED_COLUMN = re.compile(
     r"Column not found: (.+)|\[['\"]([^'\"]+)['\"].*(?:not in index|are in the|not found)|name '([^']+)' is not defined"
     r"|Could not interpret (?:value|input) [`']([^`']+)|`([^`]+)` is not present|Columns not found: '([^']+)"
 )
+
+_LIBRARIES_THAT_NEED = {
+    NETWORK: ("socket", "urllib", "urllib3", "requests", "http", "httpx"),
+    PROCESSES: ("multiprocessing", "subprocess", "joblib"),
+}
 
 
 def describe_syntax_error(error: Exception, cell: int) -> Failure:
@@ -42,7 +48,19 @@ def describe(error: BaseException, step: Step, line: int, namespace: dict[str, A
     except Exception:  # The student's own exception class may be broken.
         message = unknown = likely = ""
     name = clean(type(error).__name__)[:100]
-    return Failure("runtime", step, site, name, message, clean(unknown)[:200], clean(likely)[:200])
+    return Failure("runtime", step, site, name, message, clean(unknown)[:200], clean(likely)[:200], needs=_need(error))
+
+
+def _need(error: BaseException) -> str:
+    """What the student's own computer has and the sandbox lacks, if that is the error's cause."""
+    if library := absent_library(error):
+        return clean(library)[:100]
+    if not isinstance(error, OSError) or isinstance(error, FileNotFoundError):
+        return ""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    libraries = {str(each.f_globals.get("__name__")).partition(".")[0] for each in frames}
+    libraries.add(str(type(error).__module__).partition(".")[0])
+    return next((need for need, users in _LIBRARIES_THAT_NEED.items() if not libraries.isdisjoint(users)), "")
 
 
 def _misspelling(error: BaseException, message: str, scope: dict[str, Any]) -> tuple[str, str]:
@@ -51,6 +69,8 @@ def _misspelling(error: BaseException, message: str, scope: dict[str, Any]) -> t
     if type(error) in (NameError, UnboundLocalError) and (name := getattr(error, "name", None)):
         # The name of a column stands for itself: the student forgot the table or the quotes.
         return name, name if name in columns else _closest(name, scope) or _closest(name, vars(builtins), 0.8)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return error.name, likely_library(error.name)
     if isinstance(error, AttributeError) and (attribute := re.search(r"no attribute '(\w+)'", message)):
         owner = getattr(error, "obj", None)
         names = columns if "DataFrame" in message else []

@@ -10,14 +10,16 @@ _LONG_AGO = 946_684_800 * 10**9  # Confined code cannot set a time, so any chang
 
 
 class Folder:
-    def __init__(self, path: Path, versions: list[RunData], owner: int | None) -> None:
+    def __init__(self, path: Path, versions: list[RunData], owner: int | None, is_reusable: bool = True) -> None:
+        self._is_reusable = is_reusable
         self._path, self._versions, self._owner = path, versions, owner
         path.mkdir(mode=0o700)
         self._fill()
 
     def reset(self) -> None:
         try:
-            if all(os.stat(path).st_mtime_ns == _LONG_AGO for path in self._paths):  # noqa: PTH116 (a hot path)
+            times = (os.stat(path).st_mtime_ns for path in self._paths)  # noqa: PTH116 (a hot path)
+            if self._is_reusable and all(time == _LONG_AGO for time in times):
                 return
         except OSError:
             pass

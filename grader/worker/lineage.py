@@ -80,6 +80,7 @@ def _flow(statement: ast.stmt, nodes: list[ast.AST]) -> Flow:
         if isinstance(node, ast.Name):
             is_read = isinstance(node.ctx, ast.Load)
             (flow.conditions if id(node) in tests else flow.reads if is_read else flow.sets).add(node.id)
+            flow.origin |= _COMPUTED if is_read and node.id in ("_", "Out") else 0  # An earlier cell's output.
         elif isinstance(node, ast.Call) and id(node) not in tests:
             flow.origin |= 0 if function_name(node) in _PURE else _COMPUTED
         elif isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):

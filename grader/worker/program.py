@@ -10,9 +10,9 @@ from grader.evidence.facts import CellFacts
 from grader.evidence.record import Failure, Kind, Site
 from grader.evidence.requests import Run
 from grader.trees import shape_of
-from grader.worker import magics
 from grader.worker.capture import clean
 from grader.worker.failures import describe_syntax_error
+from grader.worker.home import magics
 from grader.worker.instrument import Instrument
 from grader.worker.lineage import Flow, flows_of
 from grader.worker.output import watch_printed_text
@@ -23,6 +23,7 @@ from grader.worker.sites import Sites
 from grader.worker.syntax import SHOW, call_hook, filename_of
 from grader.worker.unround import Unround, rounds
 
+_MAY_AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _LONG_STRING = r"(?P<{0}>\"{{3}}|'{{3}})(?s:.*?)(?P={0})"
 _STRING_OR_COMMENT = re.compile(
     rf"""(?:\A|(?<=:\n))[ \t]*{_LONG_STRING.format("doc")}"""
@@ -42,7 +43,6 @@ class Statement:
 class CompiledCell:
     statements: list[Statement] = field(default_factory=list)
     failure: Failure | None = None
-    skipped: list[str] = field(default_factory=list)
     source: list[tuple[Kind, str, Site, v.Value, int]] = field(default_factory=list)  # With its imports.
     facts: CellFacts = field(default_factory=CellFacts)  # As far as its tree tells them.
 
@@ -78,7 +78,7 @@ class Program:
         source = run.cells[number].text
         lines, shapes, every_node = source.split("\n"), [], []
         instrument = self.sites and Instrument(self.sites, number, any("import" in cell.text for cell in run.cells))
-        for node in magics.parse(source, filename, compiled.skipped).body:
+        for node in magics.parse(source, filename).body:
             nodes = list(ast.walk(node)) if run.reports_facts or run.seed or run.tie_break else []
             shape, flows = shape_of(nodes), flows_of(node, nodes) if run.reports_facts else []
             shapes.append(shape)
@@ -95,10 +95,10 @@ class Program:
             if instrument:
                 node = instrument.rewrite(node)
             if isinstance(node, ast.Expr):
-                code = compile(ast.Expression(node.value), filename, "eval", dont_inherit=True)
+                code = compile(ast.Expression(node.value), filename, "eval", _MAY_AWAIT, dont_inherit=True)
             else:
                 _show_nested_expressions(node)
-                code = compile(ast.Module([node], []), filename, "exec", dont_inherit=True)
+                code = compile(ast.Module([node], []), filename, "exec", _MAY_AWAIT, dont_inherit=True)
             compiled.statements.append(Statement(code, node, shape, flows))
         if run.reports_facts:
             seeds = [is_lone for _, _, is_lone in written_seeds(every_node)]

@@ -1,7 +1,6 @@
 """The data that a run starts from: tables in the namespace, the same tables as files, and the setup code."""
 
 import ast
-import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -13,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grader.data.tables import TableFile, read_table
+from grader.data.tables import TableFile, altered_frames, read_table
 from grader.data.twins import alter
 from grader.errors import GraderError
 from grader.evidence.record import SETUP
 from grader.evidence.requests import DataVersion, Stage
 from grader.trees import shape_of
+from grader.worker.home import paths
 from grader.worker.syntax import filename_of
 
 _COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
@@ -37,11 +37,12 @@ class RunData:
     setup: tuple[tuple[CodeType, ...], ...]  # The statements of each block.
     setup_shapes: frozenset[int] = frozenset()
     head_start: list[tuple[dict[str, Any], int]] = field(default_factory=list)  # From `_start_setup`, for one run.
+    source: str = ""  # Of the setup.
     alters_variables: bool = False  # For the twin of an exercise whose only data are those that its setup makes.
 
     def enter(self, namespace: dict[str, Any]) -> Iterator[tuple[int, CodeType]]:
         """Gives the run its tables and folder, then each statement of the setup to execute, with its block's number."""
-        os.chdir(self.folder)
+        paths.enter(self.folder)
         variables, done = self.head_start.pop() if self.head_start else (_copies(self.frames), 0)
         namespace.update(variables)
         altered: set[str] = set()
@@ -57,10 +58,13 @@ class RunData:
 
     def write(self) -> list[str]:
         """Returns the paths that it made."""
-        Path(self.folder).mkdir(exist_ok=True)
+        folders = sorted({Path(self.folder, each) for name in self.files for each in Path(name).parents})
+        folders = folders or [Path(self.folder)]
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
         for name, content in self.files.items():
             Path(self.folder, name).write_bytes(content)
-        return [*(str(Path(self.folder, name)) for name in self.files), self.folder]
+        return [*(str(Path(self.folder, name)) for name in self.files), *map(str, folders)]
 
 
 class DataVersions:
@@ -73,6 +77,7 @@ class DataVersions:
         self._contents = {
             path: Path(path).read_bytes() for data in stage.datasets for path in (data.path, data.twin_path) if path
         }
+        self._files = {name: Path(path).read_bytes() for name, path in stage.files}
         self._setup = tuple(map(_compile_statements, stage.setup + stage.twin_setup))
         statements = (statement for block in stage.setup for statement in ast.parse(block).body)
         self._shapes = frozenset(shape_of(ast.walk(statement)) for statement in statements)
@@ -87,28 +92,31 @@ class DataVersions:
     def _make(self, version: DataVersion) -> RunData:
         frames = {variable: table.frame for variable, table in self._tables.items()}
         if version.personal is not None:
-            frames = alter(frames, version.personal, drop_rows=False)
+            frames = altered_frames(self._tables, frames, version.personal)
         if version.twin in _TWIN_SEEDS:
             kind = version.twin or ""
-            frames = alter(frames, _TWIN_SEEDS[kind], drop_rows=kind == "rows", relabel=kind == "labels")
-        files = {}
+            frames = altered_frames(self._tables, frames, _TWIN_SEEDS[kind], kind)
+        files = dict(self._files)
         for data in self._stage.datasets:
             table = self._tables[data.variable]
             if version.twin == "authored" and data.twin_path:
-                frames[data.variable] = self._authored[data.variable].frame
-                files[data.file_name] = self._contents[data.twin_path]
+                twin = self._authored[data.variable]
+                frames[data.variable] = twin.frame
+                files[data.file_name] = twin.for_students(twin.frame, data.as_saved) or self._contents[data.twin_path]
             elif self._stage.writes_twins or not version.twin:
-                is_original = frames[data.variable] is table.frame
-                files[data.file_name] = (
-                    self._contents[data.path] if is_original else table.file_bytes(frames[data.variable])
-                )
+                content = table.for_students(frames[data.variable], data.as_saved)
+                files[data.file_name] = content or self._contents[data.path]
+            if data.also_at and data.file_name in files:
+                files[data.also_at] = files[data.file_name]
         setup = self._setup if version.twin else self._setup[: len(self._stage.setup)]
         head_start = (
             [_start_setup(frames, self._stage.setup)] if _COPIES_ON_WRITE and version in self._stage.ready else []
         )
         folder = str(self._folder / str(len(self._made)))
         alters_variables = not frames and version.twin == "values"
-        self._made[version] = RunData(frames, files, folder, setup, self._shapes, head_start, alters_variables)
+        self._made[version] = RunData(
+            frames, files, folder, setup, self._shapes, head_start, "\n".join(self._stage.setup), alters_variables
+        )
         return self._made[version]
 
 

@@ -6,6 +6,7 @@ import errno
 import fcntl
 import mmap
 import os
+import socket
 import struct
 import termios
 from typing import Any
@@ -20,7 +21,10 @@ _ALLOWED = """
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall pause alarm setitimer getitimer exit exit_group
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage getrandom getcpu
     getpid gettid getppid getuid geteuid getgid getegid getrlimit uname sysinfo
+    epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 getsockname recvfrom
 """
+# Landlock does not govern these. They do nothing and report success, since `shutil.copy` ends by calling them.
+_IGNORED = ("chmod", "fchmod", "fchmodat", "utimensat", "listxattr", "llistxattr", "flistxattr")
 _THREAD = 0x10000 | 0x400  # CLONE_THREAD, and CLONE_FILES so that all its open files can be counted.
 # Not F_SETOWN, which sends signals.
 _FCNTL = (fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
@@ -32,8 +36,8 @@ _FILTER_MODE, _OPTIMISE = 2, 8
 class Filter:
     """Compiled once by libseccomp, so that each child only has to load it."""
 
-    def __init__(self) -> None:
-        program = _compile()
+    def __init__(self, maps_files: bool = False) -> None:
+        program = _compile(maps_files)
         self._instructions = ctypes.create_string_buffer(program)
         header = struct.pack("HP", len(program) // 8, ctypes.addressof(self._instructions))
         self._header = ctypes.create_string_buffer(header)
@@ -42,7 +46,7 @@ class Filter:
         prctl(SET_SECCOMP, _FILTER_MODE, ctypes.addressof(self._header))
 
 
-def _compile() -> bytes:
+def _compile(maps_files: bool) -> bytes:
     import pyseccomp as seccomp
 
     def masked(argument: int, mask: int, value: int) -> object:
@@ -55,16 +59,23 @@ def _compile() -> bytes:
     allowed += [("fcntl", seccomp.Arg(1, seccomp.EQ, command)) for command in _FCNTL]
     allowed += [("ioctl", seccomp.Arg(1, seccomp.EQ, request)) for request in _IOCTL]
     allowed += [("clone", masked(0, _THREAD, _THREAD))]
+    # An event loop wakes itself through a connected pair of streams, which can reach nothing else.
+    allowed += [("socketpair", seccomp.Arg(0, seccomp.EQ, socket.AF_UNIX), masked(1, 0xF, socket.SOCK_STREAM))]
+    allowed += [("sendto", seccomp.Arg(4, seccomp.EQ, 0))]
     # Reading only: with a CPU limit of its own, code could be sent the SIGKILL that stands for a fault of ours.
     allowed += [("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))]
     # A shared mapping could change a file without moving its time, by which the folder is known to be clean.
     allowed += [("mmap", masked(3, mmap.MAP_SHARED, 0)), ("mmap", masked(3, mmap.MAP_ANONYMOUS, mmap.MAP_ANONYMOUS))]
+    # polars and Arrow read by such a mapping. Their folder is made anew for each submission, changed or not.
+    allowed += [("mmap", seccomp.Arg(2, seccomp.EQ, mmap.PROT_READ))] * maps_files
     # Before its ABI 3, Landlock lets O_RDONLY | O_TRUNC empty any readable file.
     for name, flags in (("open", 1), ("openat", 2)):
         allowed += [(name, masked(flags, os.O_TRUNC, 0))]
         allowed += [(name, masked(flags, os.O_ACCMODE, mode)) for mode in (os.O_WRONLY, os.O_RDWR)]
     for name, *conditions in allowed:
         rules.add_rule(seccomp.ALLOW, name, *conditions)
+    for name in _IGNORED:
+        rules.add_rule(seccomp.ERRNO(0), name)
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # Its flags cannot be read; libc then falls back to clone.
     with os.fdopen(os.memfd_create("filter"), "w+b") as file:
         rules.export_bpf(file)

@@ -13,7 +13,9 @@ from grader.evidence.models import Model
 from grader.evidence.record import SETUP, Kind, Site
 from grader.evidence.requests import Plan
 from grader.evidence.restore import restore
+from grader.worker import adapters
 from grader.worker.calls import replaying
+from grader.worker.home.libraries import is_stand_in
 from grader.worker.models import restore_model
 from grader.worker.program import Statement
 
@@ -41,6 +43,15 @@ class Variables:
                 self._stale[name] = None
         if self._plan.snapshots != "end" and not _only_binds_names(statement.node):
             self._stale.update(dict.fromkeys(n for n in statement.code.co_names if self._may_have_changed(n)))
+        return changed
+
+    def after_given(self) -> list[str]:
+        """Takes in the author's code, whose variables are not the student's. Returns the names that it rebound."""
+        before, self._objects = self._objects, dict(self._namespace)
+        changed = [name for name, value in self._objects.items() if before.get(name, before) is not value]
+        for name in changed:
+            self._assigned.pop(name, None)
+        self._stale.update(dict.fromkeys(self._plan.names))
         return changed
 
     def snapshot(self, final: bool) -> list[tuple[Kind, str, Site, v.Value]]:
@@ -78,7 +89,7 @@ class Variables:
                 new = pd.Series(new, old.index if len(old) == len(new) else None)
         elif isinstance(value, v.Number) and isinstance(old, np.floating):
             new = np.float64(new)
-        self._namespace[name] = _with_dates_of(old, new)
+        self._namespace[name] = adapters.like(old, _with_dates_of(old, new))
 
     def _may_have_changed(self, name: str) -> bool:
         is_followed = name in self._assigned or name in self._plan.names
@@ -96,7 +107,7 @@ def _with_dates_of(old: object, new: Any) -> Any:
 
 
 def _is_plumbing(name: str, value: object) -> bool:
-    return name.startswith("__") or isinstance(value, types.ModuleType | type)
+    return name.startswith("__") or isinstance(value, types.ModuleType | type) or is_stand_in(value)
 
 
 def _only_binds_names(node: ast.stmt) -> bool:

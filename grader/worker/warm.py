@@ -88,9 +88,10 @@ class _ForkServer:
         work = Path(request.folder, "work")
         user = lockdown.spare_user() if request.confinement == "user" else None
         self._versions = DataVersions(request.stage, work)
-        self._folder = Folder(work, self._versions.ready, user)
+        self._folder = Folder(work, self._versions.ready, user, is_reusable=not request.stage.arrow)
         self._progress = child.open_progress(work.parent)
         child.use_as_home(work)
+        system_calls = seccomp.Filter(maps_files=True) if request.stage.arrow else system_calls
         self._lockdown = lockdown.Lockdown(request.stage, work, user, system_calls)
         self._child = 0
 

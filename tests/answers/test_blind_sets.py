@@ -13,6 +13,8 @@ import pytest
 import grader
 from grader.submission.cells import Cell, Submission
 
+pytestmark = pytest.mark.corpus
+
 
 def labelled():
     for path in sorted(Path(__file__).parent.glob("blind-*/*.toml")):

@@ -7,7 +7,7 @@ import pytest
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("folder", ["cases", "cases/stated"])
+@pytest.mark.parametrize("folder", ["cases", "cases/stated", "cases/home"])
 def test_every_labelled_answer_gets_its_verdict_and_feedback(shared, folder):
     command = shlex.join([sys.executable, "-c", "from grader.cli import main; main()"])
     scored = subprocess.run(

@@ -161,3 +161,24 @@ def test_a_mistaken_command_changes_nothing(course):
         with pytest.raises(GraderError, match=cause):
             course.run(*words)
     assert course.outputs() == before
+
+
+def test_one_hand_in_credits_two_partners(course):
+    course.hand_in({"one.py": WRONG, "two.py": "", "three.py": SCRIPT})
+    course.grade()
+    course.run("override", course.out, "one", "--partner", "two")
+    course.run("override", course.out, "three", "--partner", "four")
+    course.run("override", course.out, "one", "--question", "q3", "--score", 1)
+    course.grade("--regrade")
+    assert course.column("score") == {"one": "3", "two": "3", "three": "4", "four": "4"}
+    assert "three handed in for both" in course.page("four")
+    course.run("override", course.out, "two", "--clear")
+    assert course.column("score")["two"] == "0"
+
+
+def test_a_mark_settles_a_question_that_could_not_be_run(course):
+    course.hand_in({"one.py": f"{RIGHT['q1']}\n{RIGHT['q2']}\nimport absent_one\nabsent_one.go()"})
+    course.grade()
+    assert course.column("score") == {"one": ""}
+    course.run("override", course.out, "one", "--question", "q3", "--score", 2)
+    assert course.column("score") == {"one": "4"}

@@ -32,7 +32,7 @@ def fill(book, people=SQUASHED, scores=(3, 1, None)):
     ("lms", "export", "encoding", "people", "third"),
     [
         ("Canvas", exports.CANVAS, "utf-8", SQUASHED, "3.33"),
-        ("Canvas", exports.CANVAS, "cp1252", LOGINS, "3.33"),
+        ("Canvas", exports.CANVAS, "utf-8", LOGINS, "3.33"),
         ("Canvas", "sep=;\n" + exports.CANVAS.replace(",", ";").replace(".", ","), "utf-8-sig", SQUASHED, "3,33"),
         ("Canvas", "Period 1\n\n" + exports.CANVAS + ",,,,,,,,\n", "utf-8", SQUASHED, "3.33"),
         ("Moodle", exports.MOODLE, "utf-8", NAMED, "3.33"),

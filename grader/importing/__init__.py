@@ -1,0 +1,1 @@
+"""Turns Otter and nbgrader notebooks into exercises."""
