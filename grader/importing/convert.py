@@ -73,13 +73,13 @@ def import_notebook(path: Path, out: Path) -> Imported:
 def _read(notebook: SourceNotebook) -> Assignment:
     if is_master(notebook):
         return read_master(notebook)
+    if is_released(notebook):  # Before nbgrader, whose marks stay in a course that has moved on to Otter.
+        return read_released(notebook)
     if is_nbgrader(notebook):
         lost: list[str] = []
         assignment = read_nbgrader(notebook, expand_autotests(notebook, working_files(notebook, ())[0], lost))
         assignment.lost += lost
         return assignment
-    if is_released(notebook):
-        return read_released(notebook)
     raise NotAnAssignment(f"{notebook.path}: it has no Otter questions or checks, and no nbgrader cells.")
 
 

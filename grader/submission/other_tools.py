@@ -17,8 +17,11 @@ _IMPORT = re.compile(r"^(?:import|from) [\w., *]+$", re.MULTILINE)
 
 def place_by_other_marks(cells: Sequence[RawCell], exercise: Exercise) -> Submission | None:
     """None when the notebook has no such marks for this exercise's questions."""
+    checked = {id for cell in cells if cell.kind == "code" for id in OTTER_CHECK.findall(cell.source)}
+    if checked:  # nbgrader's marks stay in a course that has moved on to Otter.
+        cells = [cell._replace(nbgrader={}) for cell in cells]
     automatic = {question.id for question in exercise.questions if not question.manual}
-    written = _written_in_nbgrader(cells, exercise) or _written_in_otter(cells, exercise)
+    written = _written_in_nbgrader(cells, exercise) or _written_in_otter(cells, exercise, checked)
     ends = _ends_of_questions(cells, automatic)
     if not ends and not written:
         return None
@@ -68,7 +71,7 @@ def _written_in_nbgrader(cells: Sequence[RawCell], exercise: Exercise) -> dict[s
     return {id: text for id, text in answers.items() if id not in is_task and text not in (*untouched, starters[id])}
 
 
-def _written_in_otter(cells: Sequence[RawCell], exercise: Exercise) -> dict[str, str]:
+def _written_in_otter(cells: Sequence[RawCell], exercise: Exercise, checked: set[str]) -> dict[str, str]:
     """Otter brackets each written question with comments, which carry no name, so they are taken in order."""
     regions: list[list[str]] = []
     is_inside = False
@@ -80,7 +83,7 @@ def _written_in_otter(cells: Sequence[RawCell], exercise: Exercise) -> dict[str,
                 regions += [[]] * is_inside
             elif is_inside:
                 regions[-1].append(piece)
-    questions = [question for question in exercise.questions if question.manual]
+    questions = [question for question in exercise.questions if question.manual and question.id not in checked]
     if len(regions) != len(questions):  # A mark was deleted, so the marker is shown all of them.
         regions = [[text for region in regions for text in region]] * len(questions)
     handed_out = {
