@@ -15,7 +15,7 @@ from grader.evidence import values as v
 from grader.evidence.record import SETUP, Failure, Seen
 from grader.evidence.requests import Source
 from grader.exercise import analysis
-from grader.exercise.spec import Question
+from grader.exercise.spec import Code, Question
 from grader.expect import author_errors, steps
 from grader.expect.expectations import Expectations
 from grader.expect.solution import Solution
@@ -154,9 +154,17 @@ class SolutionExpectations(Expectations):
             else:
                 role, code = "solution", self.questions[failure.site[0]].solution
             cause = f"the {role} {author_errors.stopped(failure)}"
-            if role == "setup" and failure.error == "NameError" and block > 0:
+            if (
+                role == "setup"
+                and failure.error == "NameError"
+                and _is_after(code, self.exercise.questions[0].solution)
+            ):
                 cause += ". Every setup block runs first: for code that runs between questions, write `python given`"
             raise ExerciseError(self.exercise.path, code.place(failure.site[1] or 1), cause)
+
+
+def _is_after(code: Code, other: Code) -> bool:
+    return (code.cell or 0, code.line) > (other.cell or 0, other.line)
 
 
 def _objects(question: Question) -> list[str]:

@@ -24,7 +24,9 @@ _MODULES = {
     r"read_excel|to_excel": ("openpyxl",),
 }
 _PATTERNS = [(re.compile(pattern), modules) for pattern, modules in _MODULES.items()]
-_ARROW = re.compile(r"pyarrow|ArrowDtype|\.(?:parquet|pq)\b|_(?:parquet|feather|orc)\b|\b(?:to|from)_pandas\b|duckdb|polars|mmap_mode")
+_ARROW = re.compile(
+    r"pyarrow|ArrowDtype|\.(?:parquet|pq)\b|_(?:parquet|feather|orc)\b|\b(?:to|from)_pandas\b|duckdb|polars|mmap_mode"
+)
 
 
 def needs_arrow(source: str) -> bool:

@@ -21,7 +21,7 @@ from grader.sandbox.watch import Breach, Watch
 _TICK = 0.025  # Seconds between looks at a run that is still going.
 _BASE_BYTES, _BYTES_PER_CELL, _MOST_BYTES = 64 << 20, 64, 1 << 30
 _PAUSES = (0, 0, 0.05, 0.5)  # Seconds before each try.
-_NO_SPACE = ("[Errno 28]", "[Errno 122]")
+_STORAGE_ERRORS = ("OSError", "OperationalError", "DatabaseError")  # The last two are SQLite's and pandas'.
 _decoder = msgspec.msgpack.Decoder(Evidence)
 
 
@@ -131,6 +131,6 @@ def _receive(server: ForkServer, watch: Watch, limit: int) -> memoryview | Breac
 
 
 def _blame_a_full_disk(server: ForkServer, evidence: Evidence) -> None:
-    ran_out = any(failure.message.startswith(_NO_SPACE) for failure in evidence.failures)
+    ran_out = any(failure.error in _STORAGE_ERRORS for failure in evidence.failures)
     if ran_out and shutil.disk_usage(server.folder).free < MAX_FOLDER_BYTES:
         raise SandboxError(f"the disk that holds {server.folder.parent} is full")

@@ -27,6 +27,7 @@ class Watch:
         self._total = seconds * min(cells + 1, _SPARE_CELLS + cells // 4)
         self._began = self._looked = time.monotonic()
         self._cell: int | None = None
+        self._queued: dict[str, float] = {}  # By thread, those that have ended too.
         self._first: tuple[float, ...] = ()
         self._cell_began: tuple[float, ...] = ()
 
@@ -45,7 +46,7 @@ class Watch:
                 raise SandboxError("a sandboxed process did not start")
             return None
         process = Path("/proc", str(self._server.pid))
-        threads, *clocks = _usage(process)
+        threads, *clocks = _usage(process, self._queued)
         if step and step[0] != self._cell:
             self._cell, self._cell_began = step[0], tuple(clocks)
             self._first = self._first or self._cell_began
@@ -64,14 +65,15 @@ def _spent(before: tuple[float, ...], now: list[float]) -> float:
     return max(wall - queued, working)
 
 
-def _usage(process: Path) -> tuple[float, float, float, float]:
-    """The number of threads, then three clocks: wall time, time in the run queue, and time on a core."""
-    threads = queued = working = 0.0
+def _usage(process: Path, queued: dict[str, float]) -> tuple[float, float, float, float]:
+    """The number of threads, then three clocks: wall time, all threads' time in the run queue, and time on a core."""
+    threads = working = 0.0
     with contextlib.suppress(OSError):  # Only Linux has these.
         fields = (process / "stat").read_text().rpartition(")")[2].split()
         threads, working = int(fields[17]), (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-        queued = int((process / "schedstat").read_text().split()[1]) / 1e9
-    return threads, time.monotonic(), queued, working
+        for thread in (process / "task").iterdir():
+            queued[thread.name] = int((thread / "schedstat").read_text().split()[1]) / 1e9
+    return threads, time.monotonic(), sum(queued.values()), working
 
 
 def _is_overfull(folder: Path, process: Path, data_bytes: int) -> bool:

@@ -121,3 +121,10 @@ def test_files_that_cannot_be_given_are_refused(make_grader, entry, cause):
 
 def test_a_pattern_never_hands_out_an_exercise(make_grader):
     assert make_grader("---\nfiles: ['*']\n---\n" + block("test id=q", "assert x")).data_files() == {}
+
+
+def test_a_setup_block_between_questions_is_told_of_given(make_grader):
+    blocks = (
+        block("setup", "a = 1") + block("solution expect=b", "b = a") + block("setup", "c = b") + block("solution", "c")
+    )
+    assert "`python given`" in make_grader(blocks).grade("b = a").fault

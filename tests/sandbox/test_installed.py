@@ -63,10 +63,17 @@ def test_from_a_git_url(home):
     does_the_main_job(install(home, f"git+{PACKAGE.parent.as_uri()}"), home)
 
 
-def test_a_full_disk_fails_no_honest_answer(home, monkeypatch):
+@pytest.mark.parametrize(
+    "saves",
+    [
+        "with open('notes.txt', 'w') as file:\n    file.write('x' * 100_000)\n",
+        "import sqlite3\npenguins.to_sql('birds', sqlite3.connect('birds.db'))\n",
+    ],
+)
+def test_a_full_disk_fails_no_honest_answer(home, monkeypatch, saves):
     run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", home)
     monkeypatch.setattr(tempfile, "tempdir", str(home))
-    saves = "with open('notes.txt', 'w') as file:\n    file.write('x' * 100_000)\n" + PRE_RIGHT
+    saves += PRE_RIGHT
     try:
         with Sandbox() as sandbox:
             exercise = grader.load(COURSE / "pre.md", sandbox=sandbox)

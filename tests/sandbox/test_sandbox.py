@@ -168,9 +168,11 @@ def test_killing_the_grader_leaves_nothing(scratch):
     wait_until(lambda: not processes_using(scratch) and not list(scratch.iterdir()))
 
 
-def test_waiting_for_a_busy_core_is_not_a_timeout(tmp_path):
+@pytest.mark.parametrize("start", ["work()", "ThreadPoolExecutor().submit(work).result()"])
+def test_waiting_for_a_busy_core_is_not_a_timeout(tmp_path, start):
     (tmp_path / "mean.md").write_text(QUICK)
-    work = "import time\nstart = time.process_time()\nwhile time.process_time() - start < 0.25:\n    pass\nY.mean()"
+    work = "import time\nfrom concurrent.futures import ThreadPoolExecutor\nbegan = time.process_time()\n"
+    work += f"def work():\n    while time.process_time() - began < 0.25:\n        pass\n{start}\nY.mean()"
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     hogs = []

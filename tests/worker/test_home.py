@@ -130,3 +130,12 @@ def test_a_value_that_cannot_be_compared_costs_only_its_question(make_grader):
     result = exercise.grade("g = iter(Y)\n" + RIGHT)
     assert [(each.status, each.score) for each in result.questions] == [("ungraded", None), ("passed", 1)]
     assert "cannot be compared" in result.questions[0].flags[0]
+
+
+def test_importing_datascience_does_not_disturb_a_simulation(make_grader):
+    solution = "sums = np.random.default_rng().integers(1, 7, (200, 2)).sum(axis=1)"
+    dice = make_grader(
+        block("setup", "from datascience import *\nimport numpy as np") + block("solution expect=sums", solution)
+    )
+    answer = "def roll():\n    return np.random.default_rng().integers(1, 7, 2).sum()\nroll()\nsums = [roll() for _ in range(200)]"
+    assert outcome(dice.grade(answer)) == "passed"
