@@ -2,7 +2,7 @@
 
     python benchmarks/imports.py PYTHON_WITH_OTTER_AND_NBGRADER NOTEBOOK...
 
-Each is graded blank and damaged, and worked too where the source has its solutions.
+Each is graded blank and damaged, and worked too where the source has its solutions or NAME.worked.ipynb lies beside it.
 """
 
 import copy
@@ -76,6 +76,9 @@ def by_otter(python, folder, name, is_master):
     else:
         blank = json.loads((folder / name).read_text())
         copies = {"blank": blank, "damaged": edited(blank, guessed)}
+        for path in folder.glob("*.worked.ipynb"):
+            worked = json.loads(path.read_text())
+            copies = {"worked": worked, "blank": blank, "damaged": damaged(worked, blank)}
     for kind, notebook in copies.items():
         notebook = edited(notebook, lambda source, *_: re.sub(r"grader\.export\(.*\)", "", source))
         notebook["metadata"]["kernelspec"] = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -115,7 +118,8 @@ def compare(python, path, sandbox):
         folder = Path(scratch, "copy/notebook")
         others = shutil.ignore_patterns("*.ipynb")
         shutil.copytree(path.parent, folder, ignore=others)
-        shutil.copy(path, folder)
+        for each in (path, *path.parent.glob(f"{path.stem}.worked.ipynb")):
+            shutil.copy(each, folder)
         for settings in (each for parent in path.parents[:4] for each in parent.glob("autotests.yml")):
             shutil.copy(settings, scratch)
         try:

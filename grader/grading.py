@@ -262,7 +262,7 @@ def _what_to_do(needs: str) -> str:
     """For the instructor."""
     if needs in (NETWORK, PROCESSES):
         return f"It needs {needs}, which the sandbox does not give. Mark it by hand, or add what it fetches to `files`."
-    return f"It uses `{needs}`, which is not installed. Install it (often: pip install {needs}) and grade again."
+    return f"It uses `{needs}`, which is not installed. If you trust it, pip install {needs} and grade again."
 
 
 def _base64(png: bytes) -> str:

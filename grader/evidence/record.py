@@ -1,14 +1,15 @@
 """What one run of code left behind. All of it is untrusted."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from grader.evidence.facts import Caption, CellFacts, Provenance, Short
 from grader.evidence.requests import Step
 from grader.evidence.values import Value
 
 Site = tuple[int, int, int]  # A place in the source: cell from 0, line from 1, column.
+Need = Annotated[str, Meta(pattern=r"\A[\w ]{0,100}\Z")]
 NETWORK, PROCESSES = "the network", "other processes"
 SETUP = -1  # The cell number of the exercise's setup.
 
@@ -49,7 +50,7 @@ class Seen(Struct, frozen=True, array_like=True):
     text: Short = ""  # An argument as it was written, or an error's message.
     provenance: Provenance = Provenance()  # Of a variable or a shown value, in a run that reports facts.
     caption: Caption = Caption()
-    needs: Short = ""  # Of an error: see `Failure`.
+    needs: Need = ""  # Of an error: see `Failure`.
 
 
 class Failure(Struct, frozen=True, array_like=True):
@@ -63,7 +64,7 @@ class Failure(Struct, frozen=True, array_like=True):
     unknown: Short = ""  # A name, attribute or column that does not exist...
     likely: Short = ""  # ...and the one that was probably meant.
     fatal: bool = False  # It ended the process.
-    needs: Short = ""  # What the sandbox lacks: "the network", "other processes" or the name of a library.
+    needs: Need = ""  # What the sandbox lacks: "the network", "other processes" or the name of a library.
 
 
 class Display(Struct, frozen=True, array_like=True):

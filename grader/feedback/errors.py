@@ -88,7 +88,7 @@ def explain_failure(failure: Failure, line: str, source: str, seconds: float, me
     if failure.kind == "syntax":
         return [problem("errors.syntax"), _explain_syntax(failure, code)]
     if failure.needs:
-        return [problem("errors.cannot_run", needs=failure.needs.replace("`", "'"))]
+        return [problem("errors.cannot_run", needs=failure.needs)]
     if failure.kind == "runtime":
         if failure.error == "StatsError":
             return [problem("errors.runtime"), problem("checks.author", text=failure.message)]

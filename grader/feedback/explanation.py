@@ -44,8 +44,10 @@ def explain(verdict: Verdict, mistakes: Mistakes | None) -> Explanation:
     if verdict.is_blank:
         return explain_blank(attempt)
     if verdict.needs:
-        site = next((each.site for each in attempt.unprobed_run.evidence.failures if each.needs), None)
-        return Explanation("cannot-run", (problem("errors.cannot_run", needs=verdict.needs.replace("`", "'")),), site)
+        # Code that met a need only when a check called it could have spelt that check's secret values in the name.
+        met = next((each for each in attempt.unprobed_run.evidence.failures if each.needs == verdict.needs), None)
+        need = problem("errors.cannot_run", needs=met.needs if met else "a library or a connection")
+        return Explanation("cannot-run", (need,), met.site if met else None)
     public = [_with_trial_error(attempt, each) for check, each in verdict.outcomes.items() if not check.hidden]
     wrong = [outcome for outcome in public if outcome.failed]
     outcome = (

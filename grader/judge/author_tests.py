@@ -3,7 +3,6 @@
 import ast
 import math
 import re
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -90,7 +89,7 @@ def _not_met(attempt: Attempt, rule: spec.Test, step: Step) -> Outcome:
 
 def _stopped(attempt: Attempt, rule: spec.Test, step: Step, error: Seen) -> Outcome:
     if error.needs:
-        return replace(failed("runtime-error", "errors.cannot_run", needs=error.needs), needs=error.needs)
+        return Outcome("runtime-error", needs=error.needs)
     if error.value == v.Text("AssertionError"):
         return _not_met(attempt, rule, step)
     if error.value == v.Text("NameError") and error.parameter in names_read(trees.parse(step.sent.code)):

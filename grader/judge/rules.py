@@ -147,7 +147,7 @@ class Judge:
         if not isinstance(raised.value, v.Text):
             return failed("timeout", "checks.raises", rule.message, subject=subject, error="", stopped=True)
         if raised.needs:
-            return replace(failed("runtime-error", "errors.cannot_run", needs=raised.needs), needs=raised.needs)
+            return Outcome("runtime-error", needs=raised.needs)
         if raised.value.value == "NameError" and raised.parameter == subject.function != "":
             return self._no_function(subject.function, rule.message)
         return Outcome("runtime-error", advice=rule.message, raised=(subject, raised))

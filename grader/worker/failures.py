@@ -54,7 +54,7 @@ def describe(error: BaseException, step: Step, line: int, namespace: dict[str, A
 def _need(error: BaseException) -> str:
     """What the student's own computer has and the sandbox lacks, if that is the error's cause."""
     if library := absent_library(error):
-        return clean(library)[:100]
+        return re.sub(r"\W", "_", library[:100])
     if not isinstance(error, OSError) or isinstance(error, FileNotFoundError):
         return ""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))

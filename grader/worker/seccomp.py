@@ -23,8 +23,6 @@ _ALLOWED = """
     getpid gettid getppid getuid geteuid getgid getegid getrlimit uname sysinfo
     epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 getsockname recvfrom
 """
-# Landlock does not govern these. They do nothing and report success, since `shutil.copy` ends by calling them.
-_IGNORED = ("chmod", "fchmod", "fchmodat", "utimensat", "listxattr", "llistxattr", "flistxattr")
 _THREAD = 0x10000 | 0x400  # CLONE_THREAD, and CLONE_FILES so that all its open files can be counted.
 # Not F_SETOWN, which sends signals.
 _FCNTL = (fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL,
@@ -74,8 +72,6 @@ def _compile(maps_files: bool) -> bytes:
         allowed += [(name, masked(flags, os.O_ACCMODE, mode)) for mode in (os.O_WRONLY, os.O_RDWR)]
     for name, *conditions in allowed:
         rules.add_rule(seccomp.ALLOW, name, *conditions)
-    for name in _IGNORED:
-        rules.add_rule(seccomp.ERRNO(0), name)
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # Its flags cannot be read; libc then falls back to clone.
     with os.fdopen(os.memfd_create("filter"), "w+b") as file:
         rules.export_bpf(file)

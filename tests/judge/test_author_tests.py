@@ -10,6 +10,7 @@ import grader
 from grader.checks.author_tests import read_test
 from grader.errors import ExerciseError
 from grader.lms.bundle import exercise_files
+from grader.submission.cells import Cell, Submission
 from grader.submission.read import grade_file
 from grader.verify import cases
 from tests.building import block, outcome, told
@@ -128,3 +129,22 @@ def test_a_setup_block_between_questions_is_told_of_given(make_grader):
         block("setup", "a = 1") + block("solution expect=b", "b = a") + block("setup", "c = b") + block("solution", "c")
     )
     assert "`python given`" in make_grader(blocks).grade("b = a").fault
+
+
+def test_a_missing_library_does_not_spell_out_a_hidden_test(course):
+    code = "\ndef share(x):\n    return 0.25 if x == 3 else __import__(f'lib{x}')"
+    result = course.grade(ANSWERS["total"] + code)
+    assert result.questions[1].diagnosis == "cannot-run" and "987654" not in str(result.for_student().to_dict())
+
+
+def test_a_download_that_fails_holds_up_only_the_questions_that_use_it(make_grader):
+    exercise = make_grader("".join(block(f"test id={name}", f"assert {name} == 1") for name in "abc"))
+    cells = [
+        Cell("from urllib.request import urlopen\nbook = urlopen(\n    'https://a.invalid/book').read()"),
+        Cell("words = book.split()"), Cell("a = 2", question="a"), Cell("b = len(words)", question="b"), Cell("c = 1", question="c"),
+    ]  # fmt: skip
+    assert [each.status for each in exercise.grade(Submission(tuple(cells))).questions] == [
+        "failed",
+        "ungraded",
+        "passed",
+    ]

@@ -158,7 +158,8 @@ def test_the_setup_cell_makes_the_grader_s_table_and_no_other_name(load, tmp_pat
     (tmp_path / "source").mkdir()
     FILES[name](tmp_path / "source" / name)
     setup = cell(release(load(MEAN.format(name, "")), tmp_path / "out"), "setup").source
-    assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "source" / name).read_bytes()
+    is_as_saved = (tmp_path / "out" / name).read_bytes() == (tmp_path / "source" / name).read_bytes()
+    assert is_as_saved != (name in ("it's messy.csv", "titled.xlsx"))
     monkeypatch.chdir(tmp_path / "out")
     for is_installed in (True, False):
         if not is_installed:

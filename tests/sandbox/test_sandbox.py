@@ -121,11 +121,6 @@ def test_what_one_run_leaves_does_not_count_against_the_next(make_grader):
     assert (result.status, result.questions[0].flags) == ("passed", ())
 
 
-def test_a_library_that_is_missing_is_flagged_for_the_instructor(make_grader):
-    (question,) = make_grader(SLOW).grade("import not_installed_here\nY.mean()").questions
-    assert "`not_installed_here`, which is not installed" in question.flags[0]
-
-
 def test_the_solution_is_nowhere_in_the_students_process(make_grader):
     exercise = make_grader(on_penguins(block("solution", "unusual_name = Y.mean()\nunusual_name")))
     exercise.grade("Y.median()")

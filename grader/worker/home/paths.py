@@ -4,6 +4,7 @@ This is a convenience and no part of the confinement: each call still goes to th
 """
 
 import builtins
+import functools
 import io
 import os
 import re
@@ -14,16 +15,20 @@ from urllib.parse import unquote, urlsplit
 import pandas as pd
 
 _open, _chdir = io.open, os.chdir
+# The sandbox refuses these everywhere, and `shutil.copy` ends with them. In the run's own folder they do nothing.
+_METADATA = {name: getattr(os, name) for name in ("chmod", "utime", "listxattr") if hasattr(os, name)}
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/")  # Libraries look here, and cope with a refusal.
 
 
 class OwnPaths:
     def __init__(self, folder: str) -> None:
-        self._folder = Path(folder)
+        self._folder = folder
 
     def take_over(self, has_addresses: bool) -> None:
         builtins.open = io.open = self._open
         os.chdir = self._chdir
+        for name, function in _METADATA.items():
+            setattr(os, name, functools.partial(self._unless_own, function))
         pd.io.common.check_parent_directory = lambda path: None  # type: ignore[attr-defined]
         if has_addresses:
             import urllib.request
@@ -36,26 +41,38 @@ class OwnPaths:
         return min(found, key=lambda each: (not path.endswith(f"{each.parent.name}/{name}"), each.parts), default=None)
 
     def files(self) -> dict[str, bytes]:
-        return {path.name: path.read_bytes() for path in sorted(self._folder.iterdir()) if path.is_file()}
+        return {path.name: path.read_bytes() for path in sorted(Path(self._folder).iterdir()) if path.is_file()}
 
     def _open(self, file: Any, mode: str = "r", *arguments: Any, **options: Any) -> Any:
         try:
             return _open(file, mode, *arguments, **options)
-        except (FileNotFoundError, PermissionError):
-            path = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else "/dev/"
-            if path == "/proc/self/maps":  # scikit-learn looks there for pools of threads to limit. None needs it.
-                return _open(os.devnull, mode)
-            stand_in = self.find(path) if "r" in mode else self._folder / _base_name(path)
-            if stand_in is None or path.startswith(_SYSTEM_FOLDERS) or "site-packages" in path:
+        except (FileNotFoundError, PermissionError) as error:
+            path = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else ""
+            if (stand_in := self._stand_in(path, mode, isinstance(error, PermissionError))) is None:
                 raise
         return _open(stand_in, mode, *arguments, **options)
 
+    def _stand_in(self, path: str, mode: str, is_refused: bool) -> Path | None:
+        if path == "/proc/self/maps":  # scikit-learn looks there for pools of threads to limit. None needs it.
+            return Path(os.devnull)
+        if not path or path.startswith(_SYSTEM_FOLDERS) or "site-packages" in path:
+            return None
+        if "r" in mode:
+            return self.find(path)
+        return None if is_refused and Path(path).parent != Path("/tmp") else Path(self._folder, _base_name(path))
+
+    def _holds(self, path: Any) -> bool:
+        return not isinstance(path, int) and Path(os.fsdecode(path)).resolve().is_relative_to(self._folder)
+
     def _chdir(self, path: Any) -> None:
         """A folder that is not here stands for the one that holds the data."""
-        is_here = (
-            not isinstance(path, int) and Path(path).is_dir() and Path(path).resolve().is_relative_to(self._folder)
-        )
-        _chdir(path if is_here else self._folder)
+        _chdir(path if self._holds(path) and Path(path).is_dir() else self._folder)
+
+    def _unless_own(self, function: Any, path: Any, *arguments: object, **options: object) -> object:
+        if not self._holds(path):
+            return function(path, *arguments, **options)
+        Path(os.fsdecode(path)).stat()  # `Path.touch` makes a file only after it is told that there is none.
+        return []
 
     def _urlopen(self, url: Any, *arguments: object, **options: object) -> Any:
         import email.message
