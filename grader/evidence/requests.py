@@ -126,6 +126,7 @@ class Run(Struct, frozen=True, array_like=True):
     set_up: bool = True
     cuts: tuple[Step, ...] = ()  # Each cell named here stops before that statement. Probes follow the cells.
     givens: tuple[GivenCode, ...] = ()
+    only_computes: bool = False  # The student's computer need not be imitated, which saves a little time.
 
 
 class Branch(Struct, frozen=True):

@@ -14,7 +14,7 @@ from grader.evidence.requests import DataFile, DataVersion, Plan, Probe, Source,
 from grader.exercise.analysis import shapes_in
 from grader.exercise.spec import Exercise
 from grader.sandbox import Sandbox
-from grader.sandbox.imports import needs_arrow, slow_imports
+from grader.sandbox.imports import needs_arrow, only_computes, slow_imports
 from grader.sandbox.session import Session
 
 _LARGE_DATA = 1 << 20
@@ -31,6 +31,7 @@ class PreparedExercise:
     twins: tuple[TwinKind, ...]
     starter_shapes: dict[str, frozenset[int]]  # Of each question's given statements: see `trees.shape_of`.
     setup_shapes: frozenset[int]
+    only_computes: bool  # The author's code does.
     personal: int | None = None  # The seed of one student's own data.
 
     @classmethod
@@ -43,7 +44,7 @@ class PreparedExercise:
         starters = {question.id: shapes_in(question.starter) for question in exercise.questions}
         setup = shapes_in("\n".join(block.source for block in exercise.setup))
         setup = setup.union(*(shapes_in(block.source) for block in givens))
-        return cls(exercise, sandbox, stage, _plan(exercise), imports, twins, starters, setup)
+        return cls(exercise, sandbox, stage, _plan(exercise), imports, twins, starters, setup, only_computes(source))
 
     @property
     def is_large(self) -> bool:

@@ -14,6 +14,7 @@ from grader.runner.givens import missing_givens
 from grader.runner.index import EvidenceIndex
 from grader.runner.modes import PLAIN, Mode
 from grader.runner.prepared import PreparedExercise
+from grader.sandbox.imports import only_computes
 from grader.sandbox.session import Death, Session
 
 MOST_WORK = 120_000  # Function calls. Code that makes more is simply heavy.
@@ -63,6 +64,7 @@ class Runner:
         modules = (text for cell in cells[:1] for _, text in cell.modules)
         self._session = session or SharedSession(prepared, "\n".join([self.source, *modules]))
         self._givens = missing_givens(prepared.exercise, cells)
+        self._only_computes = prepared.only_computes and not plan.probes and only_computes(self.source)
         self._made: dict[Mode, EvidenceIndex] = {}
         self._deaths: dict[int, Death] = {}  # Of the plain run, by cell. Other runs stop at the same places.
         self._lock = threading.RLock()
@@ -108,6 +110,7 @@ class Runner:
             stops=tuple(failure.step for failure in plain.evidence.failures) if plain else None,
             substitutions=self.substitute(mode),
             givens=self._givens,
+            only_computes=self._only_computes,
         )
 
     def _run_round_deaths(self, session: Session, run: Run, deaths: dict[int, Death]) -> Evidence:

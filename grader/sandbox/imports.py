@@ -27,6 +27,15 @@ _PATTERNS = [(re.compile(pattern), modules) for pattern, modules in _MODULES.ite
 _ARROW = re.compile(
     r"pyarrow|ArrowDtype|\.(?:parquet|pq)\b|_(?:parquet|feather|orc)\b|\b(?:to|from)_pandas\b|duckdb|polars|mmap_mode"
 )
+_OTHER_IMPORT = r"(?:^|[:;])[ \t]*(?:(?:import|from) (?!(?:numpy|pandas|math|grader)\b)|import .*,)"
+_REACHES_OUT = re.compile(
+    rf"{_OTHER_IMPORT}|[%!]|read|open|load|write|save|to_|txt|file|ipython|__|>>>|In \[", re.MULTILINE
+)
+
+
+def only_computes(source: str) -> bool:
+    """True for code that surely uses no file, magic or further library, and so needs none of them prepared."""
+    return _REACHES_OUT.search(source) is None
 
 
 def needs_arrow(source: str) -> bool:

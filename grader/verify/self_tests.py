@@ -87,7 +87,10 @@ def _givens(grader: Grader) -> Iterator[Finding]:
     for number, given in enumerate(blocks):
         if isinstance(given, Given) and given.raises != (number in failures):
             what = "is marked `raises`, but runs" if given.raises else stopped(failures[number])
-            yield Finding(f"the given code at {given.code.place()} {what}", is_fault=not given.raises)
+            yield Finding(
+                f"the given code ({given.code.place() if given.code.cell else f'line {given.code.line}'}) {what}",
+                is_fault=not given.raises,
+            )
 
 
 def _verdict(grader: Grader, question: Question, code: str, read: Callable[[Verdict], _Read]) -> _Read:

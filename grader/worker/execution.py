@@ -103,6 +103,19 @@ class Execution:
     def _install_hooks(self, data: RunData) -> None:
         sys.stdout = self._output
         self._seeding.take_over()
+        self._notebook.define_names()
+        if not self._run.only_computes:
+            self._imitate_home(data)
+        hooks = {
+            SHOW: self._show_nested,
+            FORMATTED: self._output.formatted,
+            unround.HOOK: unround.unrounded,
+            seeding.HOOK: self._seeding.shift,
+            ranking.HOOK: self._rankings and self._rankings.watching,
+        }
+        vars(builtins).update(hooks)
+
+    def _imitate_home(self, data: RunData) -> None:
         modules = [module for cell in self._run.cells[:1] for module in cell.modules if module[0] not in data.files]
         for name, text in modules:
             Path(data.folder, name).write_text(text)
@@ -112,14 +125,6 @@ class Execution:
             *dict(modules).values(),
         ]
         self._notebook.imitate(data.folder, "\n".join([data.source, *sources]))
-        hooks = {
-            SHOW: self._show_nested,
-            FORMATTED: self._output.formatted,
-            unround.HOOK: unround.unrounded,
-            seeding.HOOK: self._seeding.shift,
-            ranking.HOOK: self._rankings and self._rankings.watching,
-        }
-        vars(builtins).update(hooks)
 
     def _set_up(self, data: RunData) -> bool:
         for number, code in data.enter(self._namespace) if self._run.set_up else ():

@@ -56,7 +56,12 @@ def rehearse() -> None:
     table = pd.read_csv(io.StringIO("group,x,n\n" + "a,1.5,1\nb,2.5,2\n" * 100))
     data = RunData({"table": table}, {}, os.sep, ())
     request = msgspec.msgpack.encode(
-        Run((Source(_REHEARSAL),), Plan(("total",), answers=True, operators=("/",)), reports_facts=True)
+        Run(
+            (Source(_REHEARSAL),),
+            Plan(("total",), answers=True, operators=("/",)),
+            reports_facts=True,
+            only_computes=True,
+        )
     )
     with contextlib.redirect_stdout(sys.stdout), mmap.mmap(-1, wire.PROGRESS_BYTES) as progress:
         for _ in range(_REHEARSALS):

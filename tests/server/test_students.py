@@ -131,3 +131,20 @@ def test_loops_do_not_hold_up_the_class(enrol, services):
         assert other.submit(RIGHT).json()["result"]["status"] == "passed"
         assert services.dispatcher.load(1)
     assert loop.result().json()["result"]["questions"][0]["diagnosis"] == "timeout"
+
+
+def test_files_given_code_and_tests_work_on_the_page(folder, running):
+    (folder / "tools.py").write_text("RATE = 3\n")
+    blocks = [
+        ("test id=a", "assert a == 2"),
+        ("given", "from tools import RATE\nb = RATE * a"),
+        ("test id=c", "assert c == 7"),
+    ]
+    text = "".join(f"Go on.\n\n```python {role}\n{code}\n```\n" for role, code in blocks)
+    (folder / "steps.md").write_text(f"---\nfiles: tools.py\n---\n{text}```python test hidden\nassert c < 7919\n```\n")
+    with running() as client:
+        accounts = client.app.state.services.accounts
+        pupil = Pupil(client, accounts.issue(accounts.enrol("test", "student-01")))
+        page = pupil.call("GET", "exercises/steps/page").text
+        assert "RATE" in page and "7919" not in page
+        assert pupil.submit(exercise="steps", answers={"a": "a = 2", "c": "c = b + 1"}).json()["result"]["score"] == 2

@@ -24,7 +24,7 @@ def _ignore(*arguments: object, **options: object) -> None:
 
 
 class Notebook:
-    """For one run, whose `source` says which libraries are worth preparing."""
+    """For one run."""
 
     def __init__(self, namespace: dict[str, Any], output: OutputRecorder, skipped: list[str]) -> None:
         self._namespace, self._output = namespace, output
@@ -32,15 +32,18 @@ class Notebook:
         self._outputs: dict[int, object] = {}
         self._loop: Any = None
 
-    def imitate(self, folder: str, source: str) -> None:
-        output, paths = self._output, OwnPaths(folder)
+    def define_names(self) -> None:
+        output = self._output
         vars(builtins).update(print=output.print, display=output.display, input=_no_keyboard, breakpoint=_ignore)
         vars(builtins).update(get_ipython=lambda: self.shell, Out=self._outputs)
         vars(builtins).pop("_", None)
+
+    def imitate(self, folder: str, source: str) -> None:
+        """`source` says which libraries are worth preparing."""
+        output, paths = self._output, OwnPaths(folder)
         self._namespace["__file__"] = f"{folder}/submission.py"
-        if folder != os.sep:  # The rehearsal has no folder, and its process goes on to do other work.
-            paths.take_over(has_addresses="://" in source)
-            _import_from(folder)
+        paths.take_over(has_addresses="://" in source)
+        _import_from(folder)
         if "IPython" in source:
             import IPython.display
 

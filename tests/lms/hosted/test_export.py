@@ -38,6 +38,7 @@ def test_the_zip_holds_the_exercise_its_data_and_a_wheel_without_solutions(tmp_p
         assert b"pandas==" in archive.read("requirements.txt")
         wheel = zipfile.ZipFile(io.BytesIO(archive.read(next(name for name in names if name.endswith(".whl")))))
     assert {name for name in names if name.startswith("exercise/")} == {
+        "exercise/week-1/units.py",
         "exercise/week-1/heights.md",
         "exercise/week-1/templates/note.txt",
         "exercise/data/heights.csv",

@@ -21,7 +21,7 @@ import os
 
 def can(path, mode):
     try:
-        open(path, mode).close()
+        os.close(os.open(path, os.O_RDONLY if mode == "r" else os.O_WRONLY))
     except OSError:
         return False
     return True
