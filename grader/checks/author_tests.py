@@ -6,13 +6,16 @@ loop, is sent whole.
 
 import ast
 import copy
-import doctest
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from grader import trees
 from grader.evidence.requests import TestStep
+
+if TYPE_CHECKING:
+    import doctest
 
 VALUE = "value"  # The name of the student's value in a `condition`.
 _COMPARISONS = (ast.Eq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In)
@@ -38,6 +41,8 @@ def read_test(source: str) -> tuple[Step, ...]:
     """Raises SyntaxError or ValueError for a test that is neither Python nor a doctest."""
     if not re.search(r"^\s*>>>", source, re.MULTILINE):
         return tuple(step for statement in trees.parse(source).body for step in _steps_of(statement))
+    import doctest  # It brings a debugger with it, which would slow every command's start.
+
     examples = doctest.DocTestParser().get_examples(source, "the test")
     return tuple(step for example in examples for step in _steps_of_example(example))
 
@@ -47,7 +52,7 @@ def names_in(steps: tuple[Step, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)))
 
 
-def _steps_of_example(example: doctest.Example) -> Iterator[Step]:
+def _steps_of_example(example: "doctest.Example") -> Iterator[Step]:
     body = trees.parse(example.source).body
     match body, example.want.strip():
         case [ast.Expr(ast.Compare() | ast.Call() as expression)], "True" | "np.True_" if _split(expression):
