@@ -17,6 +17,4 @@ seconds = (time.process_time() - began) / GUESSES
 # A guess opens the digest from anywhere in one cell of its grid. The cell's width is found by trying.
 reach = [max(n for n in range(12) if read_secret(digests, Number(MEAN * (1 + side * n * 1e-6)))) for side in (-1, 1)]
 cells = math.log(5 / 4) / ((sum(reach) + 1) * 1e-6)
-print(
-    f"{seconds * 1000:.0f} ms a guess; {cells:,.0f} cells from 4 to 5; {cells * seconds / 60:.0f} minutes to try them all"
-)
+print(f"{seconds * 1000:.0f} ms a guess; {cells:,.0f} cells from 4 to 5; {cells * seconds / 60:.0f} minutes in all")

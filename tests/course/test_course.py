@@ -12,6 +12,7 @@ from grader.resources import COURSE
 PATHS = find_exercises(COURSE)
 
 
+@pytest.mark.corpus
 def test_every_exercise_is_sound():
     command = [sys.executable, "-c", "from grader.cli import main; main()", "verify", str(COURSE)]
     verified = subprocess.run(command, capture_output=True, text=True, check=False)
