@@ -36,6 +36,7 @@ def mean(make_grader):
         ["import asyncio\nasync def f():\n    return await asyncio.to_thread(Y.mean)\nm = asyncio.run(f())"],
         ["import IPython\nIPython.display.display(IPython.display.Markdown('# Hi'))\n" + RIGHT],
         ["from google.colab import files\nimport io\nsent = files.upload()", READ.format("io.BytesIO(sent['penguins.csv'])")],
+        ["from IPython.display import Image\nImage('https://a.invalid/logo.png')\nImage('gone.png')\n" + RIGHT],
         ["folder = '/Users/me/Desktop/'", READ.format("folder + 'penguins' + '.csv'")],
         ["import urllib.request as web\nweb.urlretrieve('https://a.invalid/penguins.csv?raw=1', 'p.csv')", READ.format("'p.csv'")],
         ["penguins.to_csv('/Users/me/out/copy.csv')", READ.format("'/Users/me/out/copy.csv'")],

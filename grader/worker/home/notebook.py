@@ -48,6 +48,7 @@ class Notebook:
             import IPython.display
 
             IPython.display.display = output.display
+            IPython.display.DisplayObject.reload = _ignore  # A picture from the web is no part of an answer.
             vars(IPython.display).update(clear_output=_ignore, set_matplotlib_formats=_ignore)
         if "google.colab" in source:
             _imitate_colab(paths)
