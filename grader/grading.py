@@ -119,9 +119,9 @@ class Grader:
         return {name: path.read_bytes() for name, path in self.exercise.files.items()} | copies | datasets
 
     def _datasets(self, student: str | None) -> dict[str, bytes]:
-        datasets, seed = self.exercise.datasets, self._prepared.for_student(student).personal
         from grader.data.tables import altered_frames, read_table
 
+        datasets, seed = self.exercise.datasets, self._prepared.for_student(student).personal
         tables = {variable: read_table(Path(data.path)) for variable, data in datasets.items()}
         frames = {variable: table.frame for variable, table in tables.items()}
         frames = frames if seed is None else altered_frames(tables, frames, seed)
@@ -261,7 +261,8 @@ def _locate(submission: Submission, cells: tuple[Source, ...], site: Site | None
 def _what_to_do(needs: str) -> str:
     """For the instructor."""
     if needs in (NETWORK, PROCESSES):
-        return f"It needs {needs}, which the sandbox does not give. Mark it by hand, or add what it fetches to `files`."
+        remedy = ", or add what it fetches to `files`" if needs == NETWORK else ""
+        return f"It needs {needs}, which the sandbox does not give. Mark it by hand{remedy}."
     return f"It uses `{needs}`, which is not installed. If you trust it, pip install {needs} and grade again."
 
 
