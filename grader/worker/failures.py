@@ -48,15 +48,19 @@ def describe(error: BaseException, step: Step, line: int, namespace: dict[str, A
     except Exception:  # The student's own exception class may be broken.
         message = unknown = likely = ""
     name = clean(type(error).__name__)[:100]
-    return Failure("runtime", step, site, name, message, clean(unknown)[:200], clean(likely)[:200], needs=_need(error))
+    return Failure(
+        "runtime", step, site, name, message, clean(unknown)[:200], clean(likely)[:200], needs=_need(error, message)
+    )
 
 
-def _need(error: BaseException) -> str:
+def _need(error: BaseException, message: str) -> str:
     """What the student's own computer has and the sandbox lacks, if that is the error's cause."""
     if library := absent_library(error):
         return re.sub(r"\W", "_", library[:100])
     if not isinstance(error, OSError) or isinstance(error, FileNotFoundError):
         return ""
+    if re.search(r"https?://", message):  # A compiled library, such as polars, leaves no frames of `socket`.
+        return NETWORK
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     libraries = {str(each.f_globals.get("__name__")).partition(".")[0] for each in frames}
     libraries.add(str(type(error).__module__).partition(".")[0])

@@ -64,6 +64,7 @@ def test_an_error_keeps_its_line_among_magics(mean):
         (["import absent_one as lib", "m = lib.mean(Y)"], "pip install absent_one"),
         (["from absent_one import *", "m = centre_of(Y)"], "pip install absent_one"),
         ([READ.format("'https://a.invalid/other.csv'")], "the network"),
+        (["import polars as pl\nm = pl.read_csv('https://a.invalid/other.csv')['x'].mean()"], "the network"),
         (["!wget https://a.invalid/other.csv", READ.format("'other.csv'")], "the network"),
         (["from multiprocessing import Pool\nm = sum(Pool(2).map(float, Y)) / len(Y)"], "other processes"),
         (["import concurrent.futures as f\nm = sum(f.ProcessPoolExecutor().map(float, Y)) / len(Y)"], "other processes"),
